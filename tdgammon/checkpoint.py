@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tdgammon.encoding.features import INPUTS
+from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
 from tdgammon.engine.evaluator import Brain
 from tdgammon.errors import check_whole

@@ -15,7 +15,10 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding
 from numba.core import caching
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
@@ -76,28 +79,50 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(tuple(map(unliteral, args)), kws)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+class _LinkOnlyLibrary(JITCodeLibrary):
+    """Code that is only ever copied into kernels, which optimise it. numba would also do so at each level of calls."""
+
+    _final_module: Any
+
+    def _optimize_final_module(self) -> None:
+        module = self._shared_module = self._final_module
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == binding.Linkage.external:
+                function.linkage = binding.Linkage.linkonce_odr
+        # numba still writes to these variables, so they alone become machine code.
+        kept = [str(each) for each in module.global_variables if "NumbaEnv" in each.name]
+        self._final_module = binding.parse_assembly("\n".join(kept))
+
+
+class _LinkOnlyCompiler(Compiler):
+    def __init__(self, typing_context: Any, context: Any, _: None, *rest: Any) -> None:
+        library = _LinkOnlyLibrary(context.codegen(), "helper")
+        library.enable_object_caching()
+        super().__init__(typing_context, context, library, *rest)
+
+
+def _compile(function: Function, compiler: type, **options: bool) -> Function:
     # Infinities and NaNs keep their meaning, so that a diverging run can be caught.
     fastmath = {"contract", "reassoc", "arcp", "nsz"}
     common = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": fastmath}
-    dispatcher = _Kernel(function, locals={}, targetoptions=common | options)
+    dispatcher = _Kernel(function, locals={}, targetoptions=common | options, pipeline_class=compiler)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python or other kernels call."""
-    return _compile(function, nogil=True)
+    return _compile(function, Compiler, nogil=True)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It may take and return vectors."""
-    return _compile(function, no_cpython_wrapper=True)
+    return _compile(function, _LinkOnlyCompiler, no_cpython_wrapper=True)
 
 
 def inline(function: Function) -> Function:
     """Like `helper`, for a function small or hot enough to copy into each caller."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+    return _compile(function, _LinkOnlyCompiler, no_cpython_wrapper=True, forceinline=True)
 
 
 def bound(function: Callable[..., Any], first: object, *examples: object) -> Callable[..., Any]:

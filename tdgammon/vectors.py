@@ -2,7 +2,8 @@
 
 They are LLVM's generic vectors and name no instruction set, so they compile for any processor.
 A number beside a vector is converted to the vector's element type and copied to every lane.
-Operations that name lanes (`lane`, `lane_numbers`, `swap`, `pick`, `bits`) need a length that is a power of two.
+Operations that name lanes (`lane`, `lane_numbers`, `swap`, `pick`, `bits`, `from_bits`)
+ need a length that is a power of two.
 """
 
 import operator
@@ -264,6 +265,19 @@ def bits(_: Any, condition: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(condition.lanes)), _INT64)
 
     return types.int64(condition), lower
+
+
+@_operation
+def from_bits(_: Any, mask: Any, width: Any) -> Any:
+    """The reverse of `bits`. `width` is as in `load`."""
+    lanes = _lanes(width)
+    if lanes is None:
+        return None
+
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.bitcast(builder.trunc(args[0], ir.IntType(lanes)), ir.VectorType(cgutils.bool_t, lanes))
+
+    return VectorType(types.boolean, lanes)(types.int64, width), lower
 
 
 @_operation

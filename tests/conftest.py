@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from tdgammon import load_agent
 from tdgammon.agents.gnubg import find_gnubg
+from tdgammon.checkpoint import load_checkpoint
 from tdgammon.errors import AgentError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
@@ -21,6 +22,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "tdgammon"]
+
+
+def weights(path):
+    return b"".join(network.layers.weights.tobytes() for network in load_checkpoint(path).brain.networks().values())
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,10 @@ from tdgammon.errors import PositionError
 ROLLS = [(high, low) for high in range(1, 7) for low in range(1, high + 1)]
 
 
+def chance(dice):
+    return (1 if dice[0] == dice[1] else 2) / 36
+
+
 def hop(state, source, die):
     """The (mine, theirs) counts after one hop, or None if it is not allowed."""
     mine, theirs = map(list, state)

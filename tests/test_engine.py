@@ -1,4 +1,4 @@
-"""The encoders, evaluation, lookahead and the bear-off table, against slow versions and gnubg-nn."""
+"""Evaluation, lookahead and the bear-off table, against slow versions and gnubg-nn."""
 
 import random
 from functools import cache
@@ -7,11 +7,12 @@ import gnubg_nn
 import numpy as np
 import pytest
 import reference
-from reference import ROLLS
+from reference import ROLLS, chance
 
 from tdgammon import Position, encode_positions, load_agent
 from tdgammon.agents import NetworkAgent
-from tdgammon.encoding.features import FEATURE_INPUTS, SIDE_FEATURES
+from tdgammon.encoding.features import FEATURE_INPUTS
+from tdgammon.encoding.inputs import INPUTS
 from tdgammon.engine import bearoff
 from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.ranking import EXHAUSTIVE
@@ -19,46 +20,9 @@ from tdgammon.game.situation import CUBELESS
 from tdgammon.network.model import Network
 
 
-def chance(dice):
-    return (1 if dice[0] == dice[1] else 2) / 36
-
-
-def feature(position, name):
-    return encode_positions([position], "features")[0, 198 + SIDE_FEATURES.index(name)]
-
-
-def test_raw_inputs():
-    positions = [position for position, _ in reference.random_decisions(300, seed=5)]
-    np.testing.assert_allclose(encode_positions(positions), list(map(reference.raw_inputs, positions)), atol=1e-6)
-    features = encode_positions(positions, "features")
-    assert np.array_equal(features[:, :198], encode_positions(positions)) and abs(features).max() < 8
-
-
-@pytest.mark.parametrize(("distance", "shots"), {1: 11, 2: 12, 3: 14, 6: 17, 7: 6, 8: 6, 12: 3, 16: 1, 17: 0}.items())
-def test_shots_are_those_of_the_textbook_table(distance, shots):
-    position = Position.from_counts({24: 1}, {1 + distance: 1})
-    assert 36 * feature(position, "rolls that hit") == pytest.approx(shots)
-    assert feature(position, "pips that the hits cost") == pytest.approx(shots / 36 * (24 - distance) / 12)
-
-
-def test_shots_match_the_legal_plays():
-    decisions = reference.game_decisions(load_agent("pubeval"), 400, seed=6)
-    wrong = 0
-    for position, _ in decisions:
-        hitting = [dice for dice in ROLLS if any(hop.hit for play in position.legal_plays(dice) for hop in play.hops)]
-        wrong += abs(feature(position, "rolls that hit") - sum(map(chance, hitting))) > 1e-6
-    assert wrong <= 2  # The feature ignores the duty to play both dice.
-
-
-def test_a_full_prime():
-    position = Position.from_counts(dict.fromkeys(range(4, 10), 2), {22: 1})
-    assert feature(position, "the longest prime") == 1
-    assert feature(position.turned(), "rolls that let it escape") == 1
-
-
 def slow_equity(network, result, plies):
     """The mover's equity after a play, by a search that tries everything and shares no code with the real one."""
-    inputs = "features" if network.sizes[0] == FEATURE_INPUTS else "raw"
+    inputs = Brain(network).encoding
 
     def static(results):
         outputs = reference.forward(network.matrices(), network.units, encode_positions(results, inputs))
@@ -75,7 +39,9 @@ def slow_equity(network, result, plies):
     return -mean
 
 
-@pytest.mark.parametrize("sizes", [(198, 40, 4), (198, 200, 6), (198, 24, 20, 4), (FEATURE_INPUTS, 40, 4)])
+@pytest.mark.parametrize(
+    "sizes", [(198, 40, 4), (198, 200, 6), (198, 24, 20, 4), (FEATURE_INPUTS, 40, 4), (INPUTS["tactics"], 40, 6)]
+)
 def test_incremental_evaluation_picks_the_plays_of_a_full_forward_pass(sizes):
     network = Network(sizes, ["sigmoid"] * (len(sizes) - 1)).randomize(np.random.default_rng(0), 3)
     agent = NetworkAgent("test", Brain(network))

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 import reference
-from conftest import COMMAND, ROOT
+from conftest import COMMAND, ROOT, weights
 
 from tdgammon import evaluate, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
@@ -15,13 +15,9 @@ from tdgammon.errors import DivergenceError, SettingError
 from tdgammon.game.dice import new_stream
 from tdgammon.game.position import Position
 from tdgammon.network.model import Network
-from tdgammon.training import expert, openings
+from tdgammon.training import openings
 from tdgammon.training.classic import trainer_update
 from tdgammon.training.run_folder import RunFolder
-
-
-def weights(path):
-    return b"".join(network.layers.weights.tobytes() for network in load_checkpoint(path).brain.networks().values())
 
 
 @pytest.mark.parametrize("lambda_", [0.0, 0.7, 1.0])
@@ -69,7 +65,9 @@ def test_the_command_learns_and_leaves_a_run(command):
     assert "keeps its settings" in command.error("train", "--resume", folder, "--seed", 5)
 
 
-@pytest.mark.parametrize("options", [{"inputs": "features"}, {"hidden": (24, 12)}, {"threads": 8}])
+@pytest.mark.parametrize(
+    "options", [{"inputs": "features"}, {"inputs": "tactics"}, {"hidden": (24, 12)}, {"threads": 8}]
+)
 def test_other_shapes_learn(tmp_path, options):
     assert evaluate(train(games=6000, out=tmp_path, **options).checkpoint, "random", 400).win_rate > 0.9
 
@@ -89,21 +87,6 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, stop):
     resume(broken, threads=1)
     assert weights(broken) == weights(tmp_path / "unbroken")
     assert [row.split(",")[3] for row in (broken / "log.csv").open()][-1] == str(unbroken.points_per_game)
-
-
-def test_the_expert_learns_and_resumes_exactly(tmp_path, monkeypatch):
-    monkeypatch.setattr(expert, "SAMPLED_GAMES", 3000)
-    settings = {"games": 3500, "hidden": (48, 32), "alpha": 0.02, "threads": 6}
-    assert evaluate(train("expert", out=tmp_path / "unbroken", **settings).checkpoint, "random", 400).win_rate > 0.8
-
-    def interrupt(_, progress):
-        if progress.games > 3100:
-            signal.raise_signal(signal.SIGINT)
-
-    with pytest.raises(KeyboardInterrupt):
-        train("expert", out=tmp_path / "broken", watch=interrupt, **settings)
-    resume(tmp_path / "broken", threads=1)
-    assert weights(tmp_path / "broken") == weights(tmp_path / "unbroken")
 
 
 @pytest.mark.parametrize("preset", ["classic", "expert"])

@@ -31,7 +31,7 @@ def train(
     hidden: Annotated[str | None, Option(help="Hidden layer sizes, such as 40 or 256,128.")] = None,
     lambda_: Annotated[float | None, Option("--lambda", help="How far back credit spreads, from 0 to 1.")] = None,
     alpha: Annotated[float | None, Option(help="The learning rate at the start. It falls to zero.")] = None,
-    inputs: Annotated[str | None, Option(help="raw: the board alone. features: hand-made features too.")] = None,
+    inputs: Annotated[str | None, Option(help="raw: the board alone. features or tactics: more inputs.")] = None,
     seed: Annotated[int | None, Option(help="Fixes the first weights and the dice.  [default: 0]")] = None,
     threads: Threads = None,
     start: Annotated[

@@ -5,7 +5,8 @@ They are estimates for a network to weigh, so they skip fine points of the rules
 
 import numpy as np
 
-from tdgammon.encoding.raw import RAW_INPUTS, encode_raw
+from tdgammon.encoding.raw import RAW_INPUTS
+from tdgammon.encoding.rolls import mean, share, steps
 from tdgammon.game.board import (
     BAR,
     HOME,
@@ -21,11 +22,9 @@ from tdgammon.game.board import (
     theirs,
     turned,
 )
-from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.jit import helper, inline
 from tdgammon.vectors import (
     Array,
-    Vector,
     count_bits,
     floats_as_bits,
     highest_bit,
@@ -68,12 +67,6 @@ SIDE_FEATURES = (
 SHARED_FEATURES = ("contact", "the race lead over the root of all pips", "the same, squashed, once contact is over")
 PER_SIDE = len(SIDE_FEATURES)
 FEATURE_INPUTS = RAW_INPUTS + 2 * PER_SIDE + len(SHARED_FEATURES)
-INPUTS = {"raw": RAW_INPUTS, "features": FEATURE_INPUTS}
-
-# A lane per roll: its larger die, its smaller die, and in how many of the 36 ways it comes.
-_ROLL_LANES = 32
-_DICE = np.zeros((3, _ROLL_LANES), np.int32)
-_DICE[:, : len(ROLLS)] = *ROLLS.T, np.rint(36 * ROLL_CHANCES)
 
 _INNER_POINTS = 0b111111100
 _ANCHOR_POINTS = POINTS & -(1 << 18)
@@ -102,54 +95,30 @@ def _escapes(blocks: int, point: int) -> int:
 
 
 @inline
-def _share(happens: Vector) -> float:
-    """The chance of the rolls whose lanes are true."""
-    return total(where(happens, load(_DICE, (2, 0), _ROLL_LANES), 0)) * np.float32(1 / 36)
-
-
-@inline
-def _steps(starts: int, on_bar: int, landings: int) -> tuple[Vector, Vector, Vector]:
-    """For each roll, as masks: where the larger die lands, where the smaller does, and where a checker goes on to."""
-    high, low = load(_DICE, (0, 0), _ROLL_LANES), load(_DICE, (1, 0), _ROLL_LANES)
-    nowhere, double = high * 0, high == low
-    if on_bar == 0:
-        by_high, by_low = starts >> high & landings, starts >> low & landings
-        second = (by_high >> low | by_low >> high) & landings
-        third = where(double, second >> high & landings, 0)
-        return by_high, by_low, second | third | third >> high & landings
-    high_entry, low_entry = 1 << BAR >> high & landings, 1 << BAR >> low & landings
-    starts &= POINTS
-    by_high, by_low, onward = high_entry, low_entry, nowhere
-    if on_bar == 1:
-        by_high |= where(low_entry != 0, starts >> high & landings, 0)
-        by_low |= where(high_entry != 0, starts >> low & landings, 0)
-        onward = (high_entry >> low | low_entry >> high) & landings
-    reached = where(double & (high_entry != 0), high_entry | starts, 0)
-    for _ in range(4 - on_bar):
-        reached = reached >> high & landings
-        onward |= reached
-    return by_high, by_low, onward
-
-
-@inline
 def _roll_features(board: Board, out: Array) -> None:
     """What the mover's 21 rolls can do."""
     landings, on_bar, blots = open_points(board), lane(board, BAR), theirs(board == 1) & POINTS
-    by_high, by_low, onward = _steps(mine(board > 0), on_bar, landings)
+    by_high, by_low, onward = steps(mine(board > 0), on_bar, landings)
     hits = (by_high | by_low | onward) & blots
     # A float's exponent finds the highest point hit, which is the number of pips that the victim loses.
     cost = where(hits != 0, (floats_as_bits(to_floats(hits)) >> 23) - 127, 0)
-    out[1] = _share(hits != 0)
-    out[2] = total(cost * load(_DICE, (2, 0), _ROLL_LANES)) * np.float32(1 / (36 * 12))
-    out[3] = _share((hits & hits - 1 != 0) & ((by_high | by_low) & blots != 0))
-    out[7] = _share((by_high == 0) | (by_low == 0)) if mine(board > 0) > HOME else 0
+    out[1] = share(hits != 0)
+    out[2] = mean(cost) * np.float32(1 / 12)
+    out[3] = share((hits & hits - 1 != 0) & ((by_high | by_low) & blots != 0))
+    out[7] = share((by_high == 0) | (by_low == 0)) if mine(board > 0) > HOME else 0
     # Builders are the checkers that can move without giving up a point.
-    high_builder, low_builder, onward_builder = _steps(mine((board > 0) & (board != 2)), on_bar, landings)
+    high_builder, low_builder, onward_builder = steps(mine((board > 0) & (board != 2)), on_bar, landings)
     pairs = high_builder & low_builder & (0 if on_bar else POINTS)
-    out[4] = _share(pairs & blots != 0)
-    out[5] = _share(pairs & (_INNER_POINTS & ~mine(board > 1)) != 0)
-    out[6] = _share((high_builder | low_builder | onward_builder) & (mine(board == 1) & HOME) != 0)
-    out[8] = _share((by_high != 0) & (high_builder == 0) | (by_low != 0) & (low_builder == 0))
+    out[4] = share(pairs & blots != 0)
+    out[5] = share(pairs & (_INNER_POINTS & ~mine(board > 1)) != 0)
+    out[6] = share((high_builder | low_builder | onward_builder) & (mine(board == 1) & HOME) != 0)
+    out[8] = share((by_high != 0) & (high_builder == 0) | (by_low != 0) & (low_builder == 0))
+
+
+@inline
+def crossovers(board: Board) -> int:
+    """How many times the mover's checkers must still pass into a new quarter of the board, to get home."""
+    return total(board * load(_CROSSOVERS, 0, board))
 
 
 @inline
@@ -172,7 +141,7 @@ def _side_features(board: Board, out: Array) -> None:
     out[0] = pips(board) / 100
     out[9] = rearmost / 24
     out[20] = _pips_beyond(board, HOME_SIZE, BAR) / 100
-    out[21] = total(board * load(_CROSSOVERS, 0, board)) / 15
+    out[21] = crossovers(board) / 15
     out[23] = (lane(board, 1) + lane(board, 2) * 0.6 + max(lane(board, 3) - 2, 0) * 0.4) / 5
     out[24] = lane(board, OFF) > 0
     if not contact:
@@ -202,12 +171,9 @@ def _side_features(board: Board, out: Array) -> None:
     out[22] = min(_pips_beyond(board, HOME_SIZE - 1, 17), 60) / 60
 
 
-@helper
-def encode(board: Board, size: int, inputs: Array) -> None:
-    """Write the `size` inputs of a network: the raw board and, if it takes more than that, the features."""
-    encode_raw(board, inputs)
-    if size == RAW_INPUTS:
-        return
+@inline
+def encode_features(board: Board, inputs: Array) -> None:
+    """Write the inputs from `RAW_INPUTS` up to `FEATURE_INPUTS`."""
     _side_features(board, inputs[RAW_INPUTS:])
     _side_features(turned(board), inputs[RAW_INPUTS + PER_SIDE :])
     my_pips, their_pips, contact = pips(board), pips(turned(board)), in_contact(board)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tdgammon.encoding.features import INPUTS, encode
+from tdgammon.encoding.inputs import INPUTS, encode
 from tdgammon.errors import check_choice
 from tdgammon.game.board import SLOTS
 from tdgammon.game.position import Position
@@ -19,7 +19,7 @@ def _encode_all(boards: bytes, inputs: Array) -> None:
 
 
 def encode_positions(positions: Sequence[Position], inputs: str = "raw") -> Array:
-    """A float32 row for each position: Tesauro's 198 `raw` inputs, or those and the `features`."""
+    """A float32 row for each position: the 198 `raw` inputs, 251 with `features`, or 355 with `tactics` too."""
     encodings = np.empty((len(positions), INPUTS[check_choice("inputs", inputs, INPUTS)]), np.float32)
     _encode_all(b"".join([position.board for position in positions]), encodings)
     return encodings

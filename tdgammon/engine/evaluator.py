@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.encoding.features import FEATURE_INPUTS, INPUTS, encode
+from tdgammon.encoding.inputs import INPUTS, encode
 from tdgammon.encoding.raw import RAW_INPUTS, list_changes
 from tdgammon.engine.bearoff import NO_TABLE, bearoff_chances, bearoff_table
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, equity, flipped, money_stakes, still_possible
@@ -75,7 +75,7 @@ def new_evaluator(brain: Brain) -> Evaluator:
         Layers(aligned_zeros(len(network.layers.weights), HALF), network.layers.shape)
         for network in (brain.network, quick)
     )
-    tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(FEATURE_INPUTS, *quick.sizes))
+    tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
     evaluator = Evaluator(
         deep=deep_layers,
         quick=quick_layers if brain.quick else quick_layers._replace(shape=quick.layers.shape[:0]),
@@ -120,7 +120,7 @@ def quick_is_final(evaluator: Evaluator) -> bool:
 
 @helper
 def _sum_first_layer(network: Layers, tape: Tape, sums: Array) -> None:
-    forward_layers(network, tape, 1, 0, 1)
+    forward_layers(network, tape, 1, 0, 1, None)
     for column in range(0, network.shape[0].width, LANES):
         store(sums, column, load(tape.sums, (1, 0, column), LANES))
 
@@ -196,7 +196,7 @@ def _network_chances(evaluator: Evaluator, board: Board) -> Chances:
     count = list_active(changes, first.inputs, units, amounts)
     add_rows(network.weights, first, units, amounts, count, base[DEEP_SUMS], tape.sums[1, 0])
     activate_layer(first, tape.sums[1, 0], tape.outputs[1, 0])
-    forward_layers(network, tape, 1, 1, depth)
+    forward_layers(network, tape, 1, 1, depth, None)
     chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
     return where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
 

@@ -1,6 +1,11 @@
-"""The forward and backward passes, for any number of layers and a batch of samples."""
+"""The forward and backward passes, for any number of layers and a batch of samples.
+
+Each takes `masks`: None, or working space with which large layers go by tiles. Use the same for all three passes.
+"""
 
 from typing import NamedTuple
+
+import numpy as np
 
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.rows import (
@@ -15,6 +20,7 @@ from tdgammon.network.rows import (
     list_active,
     sum_dense_rows,
 )
+from tdgammon.network.tiles import add_tile_gradients, blame_tiles, suits_tiles, sum_tiles
 from tdgammon.network.units import activate, is_flat_at_zero, slope
 from tdgammon.vectors import LANES, Array, lane_numbers, load, store, where, zeros
 
@@ -40,6 +46,9 @@ class Tape(NamedTuple):
     amounts: Array
     counts: Array
 
+    def new_masks(self) -> Array:
+        return np.zeros(max(self.sums.shape), np.int64)
+
 
 @inline
 def activate_layer(layer: Layer, sums: Array, outputs: Array) -> None:
@@ -57,32 +66,40 @@ def _dense_samples(layer: Layer, tape: Tape, level: int, samples: int) -> int:
     return dense & -DENSE_SAMPLES
 
 
+@inline
+def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int) -> None:
+    counts, nothing = tape.counts[level], tape.sums[0, 0]  # The input level has no sums, so these stay zero.
+    units, amounts, sums = tape.units[level], tape.amounts[level], tape.sums[level + 1]
+    for sample in range(samples):
+        count = list_active(tape.outputs[level, sample], layer.inputs, units[sample], amounts[sample])
+        units[sample, count], amounts[sample, count], counts[sample] = layer.inputs, 1, count + 1
+    dense = _dense_samples(layer, tape, level, samples)
+    for sample in range(0, dense, DENSE_SAMPLES):
+        for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
+            sum_dense_rows(zeros(MEDIUM), weights, layer, column, amounts, sample, sums)
+        for column in range(layer.width - layer.width % MEDIUM, layer.width, LANES):
+            sum_dense_rows(zeros(LANES), weights, layer, column, amounts, sample, sums)
+    for sample in range(dense, samples):
+        add_rows(weights, layer, units[sample], amounts[sample], counts[sample], nothing, sums[sample])
+
+
 @helper
-def forward_layers(network: Layers, tape: Tape, samples: int, first: int, last: int) -> None:
+def forward_layers(network: Layers, tape: Tape, samples: int, first: int, last: int, masks: Array | None) -> None:
     """Run layers `first` to `last` - 1, reading `tape.outputs[first]`."""
-    weights, nothing = network.weights, tape.sums[0, 0]  # The input level has no sums, so these stay zero.
     for level in range(first, last):
-        layer, counts = network.shape[level], tape.counts[level]
-        units, amounts, sums = tape.units[level], tape.amounts[level], tape.sums[level + 1]
-        for sample in range(samples):
-            count = list_active(tape.outputs[level, sample], layer.inputs, units[sample], amounts[sample])
-            units[sample, count], amounts[sample, count], counts[sample] = layer.inputs, 1, count + 1
-        dense = _dense_samples(layer, tape, level, samples)
-        for sample in range(0, dense, DENSE_SAMPLES):
-            for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
-                sum_dense_rows(zeros(MEDIUM), weights, layer, column, amounts, sample, sums)
-            for column in range(layer.width - layer.width % MEDIUM, layer.width, LANES):
-                sum_dense_rows(zeros(LANES), weights, layer, column, amounts, sample, sums)
-        for sample in range(dense, samples):
-            add_rows(weights, layer, units[sample], amounts[sample], counts[sample], nothing, sums[sample])
+        layer, sums = network.shape[level], tape.sums[level + 1]
+        if masks is not None and suits_tiles(layer):
+            sum_tiles(network.weights, layer, tape.outputs[level], samples, masks, sums)
+        else:
+            _sum_rows(network.weights, layer, tape, level, samples)
         for sample in range(samples):
             activate_layer(layer, sums[sample], tape.outputs[level + 1, sample])
 
 
 @kernel
-def forward(network: Layers, tape: Tape, samples: int) -> None:
+def forward(network: Layers, tape: Tape, samples: int, masks: Array | None = None) -> None:
     """From the inputs in `tape.outputs[0]`, fill every later level. The network's answers are in the last."""
-    forward_layers(network, tape, samples, 0, len(network.shape))
+    forward_layers(network, tape, samples, 0, len(network.shape), masks)
 
 
 @inline
@@ -95,22 +112,28 @@ def _multiply_by_slopes(layer: Layer, tape: Tape, level: int, sample: int) -> No
 
 
 @inline
-def _pass_back(network: Layers, tape: Tape, level: int, sample: int) -> None:
+def _pass_back(network: Layers, tape: Tape, level: int, samples: int, masks: Array | None) -> None:
     """Blame each unit of a hidden level for the errors of the units that it feeds."""
     below, layer = network.shape[level - 1], network.shape[level]
-    deltas, above, units = tape.deltas[level, sample], tape.deltas[level + 1, sample], tape.units[level, sample]
-    for column in range(0, below.width, LANES):
-        store(deltas, column, zeros(LANES))
-    sparse = is_flat_at_zero(below.unit)
-    start, stride, width = layer.start, layer.stride, layer.width
-    for index in range(tape.counts[level, sample] - 1 if sparse else layer.inputs):
-        unit = units[index] if sparse else index
-        deltas[unit] = dot_row(network.weights, start + unit * stride, width, above)
-    _multiply_by_slopes(below, tape, level, sample)
+    deltas, above, sparse = tape.deltas[level], tape.deltas[level + 1], is_flat_at_zero(below.unit)
+    for sample in range(samples):
+        for column in range(0, below.width, LANES):
+            store(deltas, (sample, column), zeros(LANES))
+    if masks is not None and suits_tiles(layer):
+        blame_tiles(network.weights, layer, tape.outputs[level], samples, sparse, above, deltas)
+    else:
+        start, stride, width = layer.start, layer.stride, layer.width
+        for sample in range(samples):
+            units, blame, errors = tape.units[level, sample], deltas[sample], above[sample]
+            for index in range(tape.counts[level, sample] - 1 if sparse else layer.inputs):
+                unit = units[index] if sparse else index
+                blame[unit] = dot_row(network.weights, start + unit * stride, width, errors)
+    for sample in range(samples):
+        _multiply_by_slopes(below, tape, level, sample)
 
 
 @kernel
-def backward(network: Layers, tape: Tape, samples: int, loss: int) -> None:
+def backward(network: Layers, tape: Tape, samples: int, loss: int, masks: Array | None = None) -> None:
     """After `forward`, and with output minus target in `tape.deltas[-1]`, fill every level's deltas.
 
     A delta is the derivative of the loss with respect to a unit's weighted sum.
@@ -127,8 +150,7 @@ def backward(network: Layers, tape: Tape, samples: int, loss: int) -> None:
         if loss == SQUARED:
             _multiply_by_slopes(top, tape, depth, sample)
     for level in range(depth - 1, 0, -1):
-        for sample in range(samples):
-            _pass_back(network, tape, level, sample)
+        _pass_back(network, tape, level, samples, masks)
 
 
 @kernel
@@ -156,7 +178,13 @@ def add_layer_gradient(layer: Layer, tape: Tape, level: int, samples: int, scale
 
 
 @kernel
-def add_gradient(network: Layers, tape: Tape, samples: int, scale: float, into: Array) -> None:
+def add_gradient(
+    network: Layers, tape: Tape, samples: int, scale: float, into: Array, masks: Array | None = None
+) -> None:
     """`add_layer_gradient` for every layer. Into the weights, scaled by minus the rate, it is a step of descent."""
     for level in range(len(network.shape)):
-        add_layer_gradient(network.shape[level], tape, level, samples, scale, into)
+        layer = network.shape[level]
+        if masks is not None and suits_tiles(layer):
+            add_tile_gradients(layer, tape.outputs[level], samples, masks, tape.deltas[level + 1], scale, into)
+        else:
+            add_layer_gradient(layer, tape, level, samples, scale, into)

@@ -1,4 +1,7 @@
-"""SOAP: Adam in the eigenbasis of each weight matrix's gradient covariances (Vyas and others, 2024)."""
+"""SOAP: Adam in the eigenbasis of each weight matrix's gradient covariances (Vyas and others, 2024).
+
+Each side's covariance is measured with the other side whitened, as in KL-SOAP (Lin and others, 2025).
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from tdgammon.vectors import Array
 MOMENTUM = 0.9
 MEMORY = 0.99
 COVARIANCE_EVERY = 4
-BASIS_EVERY = 100
+BASIS_EVERY = 40
 WARM_UP = 100
 
 
@@ -18,7 +21,14 @@ def _adam(gradient: Array, mean: Array, square: Array, rate: float) -> None:
     for index in range(len(gradient)):
         mean[index] += np.float32(1 - MOMENTUM) * (gradient[index] - mean[index])
         square[index] += np.float32(1 - MEMORY) * (gradient[index] * gradient[index] - square[index])
-        gradient[index] = np.float32(rate) * mean[index] / (np.sqrt(square[index]) + np.float32(1e-12))
+        # A new basis can turn momentum onto an axis that has seen almost no gradient, so the ratio is capped.
+        size = max(np.sqrt(square[index]), abs(mean[index])) + np.float32(1e-12)
+        gradient[index] = np.float32(rate) * mean[index] / size
+
+
+def _evening(variances: Array) -> Array:
+    """Factors that bring axes of these variances to about the same size."""
+    return 1 / np.sqrt(variances / (variances.mean() + np.float32(1e-30)) + np.float32(1e-3))
 
 
 class Soap:
@@ -43,17 +53,21 @@ class Soap:
         state["steps"] += 1
         steps = int(state["steps"])
         rate *= min(steps / WARM_UP, 1)
-        young = steps < BASIS_EVERY
-        if young or steps % COVARIANCE_EVERY == 0:
-            for name, side in ("row_covariance", gradient), ("column_covariance", gradient.T):
-                state[name] *= MEMORY**COVARIANCE_EVERY
-                state[name] += side @ side.T
+        young = steps < WARM_UP
         if steps % (10 if young else BASIS_EVERY) == 0:
             self._renew_basis()
-        rows, columns = state["row_basis"], state["column_basis"]
-        rotated = rows.T @ gradient @ columns
+        rows, columns, square = state["row_basis"], state["column_basis"], state["square"]
+        by_rows = rows.T @ gradient
+        if young or steps % COVARIANCE_EVERY == 0:
+            for name, side in (
+                ("row_covariance", gradient @ columns * _evening(square.mean(axis=0))),
+                ("column_covariance", by_rows.T * _evening(square.mean(axis=1))),
+            ):
+                state[name] *= MEMORY**COVARIANCE_EVERY
+                state[name] += side @ side.T
+        rotated = by_rows @ columns
         unbiased = (1 - MEMORY**steps) ** 0.5 / (1 - MOMENTUM**steps)
-        _adam(rotated.ravel(), state["mean"].ravel(), state["square"].ravel(), rate * unbiased)
+        _adam(rotated.ravel(), state["mean"].ravel(), square.ravel(), rate * unbiased)
         self.matrix *= np.float32(1 - rate * self.weight_decay)
         self.matrix -= rows @ rotated @ columns.T
 

@@ -4,16 +4,17 @@ Each thread learns alone for a short round from its own dice. The shared weights
 change, with momentum. Momentum speeds up what every round agrees on, so the threads can use a lower, less noisy rate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 
 import numpy as np
 
-from tdgammon.encoding.features import INPUTS
+from tdgammon.encoding.inputs import INPUTS
 from tdgammon.engine.evaluator import Brain, new_evaluator
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import new_stream
 from tdgammon.game.position import Position
+from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
 from tdgammon.training.settings import Settings
 from tdgammon.training.td_lambda import MOST_TURNS, Rule, learn_from_game, train_games
@@ -77,6 +78,10 @@ class ClassicTrainer:
     def state(self) -> dict[str, Array]:
         """Live arrays that, with the weights, hold everything needed to carry on."""
         return {"velocity": self.velocity}
+
+    def load(self, stored: Mapping[str, Array]) -> None:
+        for name, array in self.state().items():
+            restore(array, stored[name])
 
     def prepare(self) -> None:
         """Allocate and compile."""

@@ -11,7 +11,7 @@ from tdgammon.vectors import Array, lane, lane_numbers, store, where
 
 STARTS = ("usual", "backgame", "prime")
 USUAL, BACKGAME, PRIME = range(len(STARTS))
-# Of every twenty games, how many start in each unusual way.
+# Of every forty games, how many start in each unusual way.
 _BACKGAMES, _PRIMES = 2, 1
 
 
@@ -67,7 +67,7 @@ def _start(stream: Array, kind: int) -> Board:
 
 @helper
 def training_start(stream: Array) -> Board:
-    draw = below(stream, 20)
+    draw = below(stream, 40)
     return _start(stream, BACKGAME if draw < _BACKGAMES else PRIME if draw < _BACKGAMES + _PRIMES else USUAL)
 
 

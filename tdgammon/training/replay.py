@@ -1,118 +1,113 @@
 """Learning from the most recent groups of sibling boards, in random batches."""
 
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.encoding.features import encode
-from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.game.board import read_board
-from tdgammon.jit import kernel
+from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
-from tdgammon.network.passes import Layers, Tape, add_gradient, backward, forward
+from tdgammon.network.passes import Tape
 from tdgammon.network.soap import Soap
+from tdgammon.training.objective import Objective, add_group_gradients
 from tdgammon.training.selfplay import Groups, new_groups
-from tdgammon.vectors import Array, load, store, zeros
+from tdgammon.vectors import Array
 
-TAPE_SAMPLES = 128
-WEIGHT_DECAY = 0.02
+TAPE_SAMPLES = 256
+WEIGHT_DECAY = 0.05
+# Targets go stale as the network improves, which it does fastest when young. So only the newest share is studied.
+FRESH_SHARE = 1 / 32
 FRESH_GROUPS = 25_000
+# The network that plays is the student's average over about this share of its steps so far, and at most this many.
+AVERAGED_SHARE = 1 / 40
+AVERAGED_STEPS = 200
 
 
 class Recipe(NamedTuple):
-    loss: int
-    siblings: int
-    capacity: int  # How many of the latest groups are kept.
+    objective: Objective
     batch: int  # Groups an optimiser step.
     reuse: float  # How many times a group is learned from, on average.
-    contrast: float
-
-
-@kernel
-def _add_group_gradients(
-    network: Layers,
-    tape: Tape,
-    groups: Groups,
-    chosen: Array,
-    contrast: float,
-    loss: int,
-    gradient: Array,
-) -> None:
-    """Only the gaps between siblings decide a play, so an error in a gap counts `contrast` times extra."""
-    top, siblings = len(network.shape), len(groups.boards) // len(groups.sizes)
-    at_once = tape.counts.shape[1] // siblings
-    for start in range(0, len(chosen), at_once):
-        batch, samples = chosen[start : start + at_once], 0
-        for group in batch:
-            for row in range(group * siblings, group * siblings + groups.sizes[group]):
-                encode(read_board(groups.boards, row), network.shape[0].inputs, tape.outputs[0, samples])
-                store(tape.deltas, (top, samples, 0), load(groups.targets, (row, 0), CHANCE_LANES))
-                samples += 1
-        forward(network, tape, samples)
-        first = 0
-        for group in batch:
-            last, mean = first + groups.sizes[group], zeros(CHANCE_LANES)
-            for sample in range(first, last):
-                error = load(tape.outputs, (top, sample, 0), mean) - load(tape.deltas, (top, sample, 0), mean)
-                store(tape.deltas, (top, sample, 0), error)
-                mean += error / groups.sizes[group]
-            for sample in range(first, last):
-                error = load(tape.deltas, (top, sample, 0), mean)
-                store(tape.deltas, (top, sample, 0), error + contrast * (error - mean))
-            first = last
-        backward(network, tape, samples, loss)
-        add_gradient(network, tape, samples, 1 / len(chosen), gradient)
+    window: int  # How many of the latest groups may be drawn, at most.
 
 
 class Learner:
-    """A network with its optimiser and a ring of recent groups. Each batch is shared among `shards` threads."""
+    """Teaches `network` from a ring of recent groups. Each batch is shared among `shards` threads.
 
-    def __init__(self, network: Network, recipe: Recipe, shards: int) -> None:
-        self.network, self.recipe = network, recipe
-        self.groups = new_groups(recipe.capacity, recipe.siblings)
+    The optimiser moves a copy, the student. Its steps jitter, so `network` follows it as a running average.
+    """
+
+    def __init__(self, network: Network, capacity: int, siblings: int, shards: int) -> None:
+        self.network, self.student, self.capacity = network, network.copy(), capacity
+        self.groups = new_groups(capacity, siblings)
         # Groups ever added, the first that is still worth learning from, and those not yet paid for with steps.
         self.added, self.oldest, self.unstudied = np.zeros((), np.int64), np.zeros((), np.int64), np.zeros(())
-        self.optimisers = [Soap(matrix, WEIGHT_DECAY) for matrix in network.matrices()]
-        self.shards = [(network.new_tape(TAPE_SAMPLES), network.new_gradient()) for _ in range(shards)]
+        self.optimisers = [Soap(matrix, WEIGHT_DECAY) for matrix in self.student.matrices()]
+        tapes = [network.new_tape(TAPE_SAMPLES) for _ in range(shards)]
+        self.shards = [(tape, tape.new_masks(), network.new_gradient()) for tape in tapes]
 
-    def state(self) -> dict[str, Array]:
-        """Live arrays that, with the weights, hold everything needed to carry on."""
-        state = {"added": self.added, "oldest": self.oldest, "unstudied": self.unstudied, **self.groups._asdict()}
+    def _fixed_state(self) -> dict[str, Array]:
+        state = {"added": self.added, "oldest": self.oldest, "unstudied": self.unstudied}
         for layer, optimiser in enumerate(self.optimisers):
             state |= {f"{name}.{layer}": array for name, array in optimiser.state.items()}
         return state
 
-    def compile(self) -> None:
-        self._differentiate(self.shards[0], np.zeros(0, np.int64))
+    def state(self) -> dict[str, Array]:
+        """Arrays that, with the network's weights, hold everything needed to carry on."""
+        filled = min(int(self.added), self.capacity)
+        ring = {name: array[: filled * len(array) // self.capacity] for name, array in self.groups._asdict().items()}
+        return self._fixed_state() | ring | {"student": self.student.layers.weights}
+
+    def load(self, stored: Mapping[str, Array]) -> None:
+        """Take on a saved `state`, once the network has its weights. The saved ring may be of another length."""
+        for name, array in self._fixed_state().items():
+            restore(array, stored[name])
+        restore(self.student.layers.weights, stored.get("student", self.network.layers.weights))
+        added, length, siblings = int(self.added), len(stored["sizes"]), len(self.groups.boards) // self.capacity
+        saved = new_groups(length, siblings)
+        for name, array in saved._asdict().items():
+            restore(array, stored[name])
+        numbers = np.arange(max(added - min(length, self.capacity), 0), added)
+        self.oldest[...] = max(int(self.oldest), added - len(numbers))
+        self._place(numbers, saved, numbers % max(length, 1))
+
+    def prepare(self) -> None:
+        """Compile. A student that has yet to take a step starts from the network as it now is."""
+        if not self._steps():
+            self.student.layers.weights[:] = self.network.layers.weights
+        self._differentiate(self.shards[0], np.zeros(0, np.int64), Objective(0.0, 0.0, 0.0, 0.0))
+
+    def _steps(self) -> int:
+        return int(self.optimisers[0].state["steps"])
+
+    def _place(self, numbers: Array, groups: Groups, sources: Array | slice) -> None:
+        for ring, new in zip(self.groups, groups, strict=True):
+            places = ring.reshape(self.capacity, -1)
+            places[numbers % self.capacity] = new.reshape(-1, places.shape[1])[sources]
 
     def remember(self, groups: Groups, count: int) -> None:
-        places = (self.added + np.arange(count)) % self.recipe.capacity
-        for ring, new in zip(self.groups, groups, strict=True):
-            ring.reshape(self.recipe.capacity, -1)[places] = new.reshape(len(groups.sizes), -1)[:count]
+        self._place(self.added + np.arange(count), groups, slice(count))
         self.added += count
         self.unstudied += count
 
-    def study(self, random: np.random.Generator, rate: float, noisy: bool, pool: Executor) -> None:
-        """Take the optimiser steps that the newest groups have earned. Noisy targets are used once, while fresh."""
-        recipe, each = self.recipe, map if len(self.shards) == 1 else pool.map
-        groups_per_step = recipe.batch / (1 if noisy else recipe.reuse)
-        if noisy:
-            self.oldest[...] = max(int(self.added) - FRESH_GROUPS, 0)
-        while self.unstudied >= groups_per_step:
-            self.unstudied -= groups_per_step
-            ages = random.integers(min(int(self.added - self.oldest), recipe.capacity), size=recipe.batch)
-            shares = np.array_split((self.added - 1 - ages) % recipe.capacity, len(self.shards))
-            gradients = [
-                sum(parts[1:], parts[0]) for parts in zip(*each(self._differentiate, self.shards, shares), strict=True)
-            ]
+    def study(self, random: np.random.Generator, recipe: Recipe, rate: float, pool: Executor) -> None:
+        """Take the optimiser steps that the newest groups have earned."""
+        each, added = map if len(self.shards) == 1 else pool.map, int(self.added)
+        window = min(max(int(added * FRESH_SHARE), FRESH_GROUPS), recipe.window, self.capacity)
+        self.oldest[...] = max(int(self.oldest), added - window)
+        while self.unstudied >= recipe.batch / recipe.reuse:
+            self.unstudied -= recipe.batch / recipe.reuse
+            shares = np.array_split(random.integers(self.oldest, added, recipe.batch) % self.capacity, len(self.shards))
+            parts = each(self._differentiate, self.shards, shares, repeat(recipe.objective))
+            gradients = [sum(layer[1:], layer[0]) for layer in zip(*parts, strict=True)]
             list(each(Soap.step, self.optimisers, gradients, repeat(rate)))
+            span = min(max(self._steps() * AVERAGED_SHARE, 1), AVERAGED_STEPS)
+            average = self.network.layers.weights
+            average += (self.student.layers.weights - average) * np.float32(1 / span)
 
-    def _differentiate(self, shard: tuple[Tape, Array], chosen: Array) -> list[Array]:
-        (tape, gradient), recipe = shard, self.recipe
+    def _differentiate(self, shard: tuple[Tape, Array, Array], chosen: Array, objective: Objective) -> list[Array]:
+        tape, masks, gradient = shard
         gradient[:] = 0
-        _add_group_gradients(
-            self.network.layers, tape, self.groups, chosen, float(recipe.contrast), recipe.loss, gradient
-        )
-        return self.network.matrices(gradient)
+        add_group_gradients(self.student.layers, tape, masks, self.groups, chosen, objective, gradient)
+        return self.student.matrices(gradient)

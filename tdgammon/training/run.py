@@ -205,7 +205,7 @@ def resume(
         if games is not None or minutes is not None:
             settings = replace(settings, games=games, minutes=minutes)
         trainer = TRAINERS[settings.preset](settings)
-        progress = folder.load(trainer.brain, trainer.state())
+        progress = folder.load(trainer.brain, trainer.load)
         if games is not None and games < progress.games:
             raise SettingError(f"games is the run's total, and it has already played {progress.games:,}")
         run = _Run(folder, trainer, progress, settings.threads if threads is None else thread_count(threads))

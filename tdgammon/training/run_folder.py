@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
@@ -84,13 +85,12 @@ class RunFolder:
         with read_archive(self.path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, _, _):
             return Settings(**metadata["settings"] | {"hidden": tuple(metadata["settings"]["hidden"])})
 
-    def load(self, brain: Brain, state: dict[str, Array]) -> Progress:
-        """Overwrite the weights and the trainer's arrays with those saved."""
+    def load(self, brain: Brain, load_state: Callable[[Mapping[str, Array]], None]) -> Progress:
+        """Overwrite the weights with those saved, and hand the trainer its arrays."""
         with read_archive(self.path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, networks, arrays):
             for name, network in brain.networks().items():
                 restore(network.layers.weights, networks[name].layers.weights)
-            for name, array in state.items():
-                restore(array, arrays[name])
+            load_state(arrays)
             saved = Progress(**metadata["progress"])
             return Progress(
                 int(saved.games), float(saved.seconds), float(saved.cpu_seconds), list(map(dict, saved.log))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tdgammon.encoding.features import INPUTS
+from tdgammon.encoding.inputs import INPUTS
 from tdgammon.errors import SettingError, check_choice, check_real, check_whole
 from tdgammon.game.dice import MAX_SEED
 from tdgammon.network.model import MAX_LAYERS, MAX_UNITS
@@ -16,7 +16,7 @@ MAX_ALPHA = 1e6
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {"games": 200_000, "hidden": (40,), "inputs": "raw", "lambda_": 0.4, "alpha": 0.17},
-    "expert": {"games": 1_000_000, "hidden": (512, 256, 128), "inputs": "features", "lambda_": 0.1, "alpha": 1.5e-3},
+    "expert": {"games": 1_000_000, "hidden": (768, 384, 128), "inputs": "tactics", "lambda_": 0.7, "alpha": 3e-3},
 }
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.encoding.features import encode
+from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, flipped, money_stakes
 from tdgammon.engine.evaluator import Evaluator, forget, refresh
 from tdgammon.engine.search import best_row
