@@ -110,8 +110,10 @@ def best_costs(board: Board, prices: Prices) -> Vector:
         with_four = _if_legal(third_open & (at_fourth != _ILLEGAL) & alone, leave_one + at_fourth)
         with_four = _least(with_four, _if_legal(two_go_on, leave_two + pair_at_second))
         three_move, four_move = first_open & (nothing + stack > 2), first_open & (nothing + stack > 3)
-        with_three = _least(with_three, _if_legal(three_move, _leaving(prices, point, stack, 3) + pair_at_first))
-        with_four = _least(with_four, _if_legal(four_move, _leaving(prices, point, stack, 4) + pair_at_first))
+        spare = _at(prices.checker, first)
+        three_arrive, four_arrive = pair_at_first + spare, pair_at_first + 2 * spare
+        with_three = _least(with_three, _if_legal(three_move, _leaving(prices, point, stack, 3) + three_arrive))
+        with_four = _least(with_four, _if_legal(four_move, _leaving(prices, point, stack, 4) + four_arrive))
 
         # Hops that must come first: every entry from the bar and, for a die too large, one for each checker behind.
         entries = nothing + (on_bar if point < BAR else 0)

@@ -8,7 +8,6 @@ from tdgammon.engine.chances import CHANCE_LANES, Chances, equity, flipped
 from tdgammon.engine.cube import I_MAY_DOUBLE, cube_efficiency, cube_equities, equity_on_roll, held_equity, stakes_of
 from tdgammon.engine.evaluator import FINISH_BONUS, Evaluator, focus, forget, result_chances
 from tdgammon.engine.search import (
-    PLAYING_FILTER,
     REPLY_FILTER,
     Filter,
     keep_best,
@@ -32,7 +31,7 @@ _CLOSE_CUBE = 0.1
 class Filters(NamedTuple):
     """Each is (how many plays at most, how far behind the best at most)."""
 
-    to_network: Filter = PLAYING_FILTER
+    to_network: Filter = (16, 0.4)
     to_one_ply: Filter = (8, 0.12)
     to_two_ply: Filter = (4, 0.04)
     replies: Filter = REPLY_FILTER

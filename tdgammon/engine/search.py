@@ -15,8 +15,8 @@ from tdgammon.vectors import Array, Vector, load, store, total, zeros
 
 # A filter is (how many plays at most, how far behind the best at most).
 Filter = tuple[int, float]
-# Wide enough that the best play all but always passes.
-PLAYING_FILTER = (16, 0.4)
+# For cubeless play at 0 plies. The best play all but always passes.
+PLAYING_FILTER = (16, 0.18)
 # For the moves of training games and rollouts, and for the replies inside a search.
 SELF_PLAY_FILTER = (6, 0.16)
 REPLY_FILTER = (3, 0.07)
@@ -52,13 +52,10 @@ def _widened(evaluator: Evaluator, width: Filter, stakes: Vector) -> Filter:
 
 
 @helper
-def weigh_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
-    """After a deep `focus`, give the plays that pass the quick network's filter their `chances` and `scores`.
-
-    Their rows come first in `shortlist`, best first, and the rejected ones next. Returns how many passed.
-    """
-    plays, rows, scores = evaluator.plays, evaluator.shortlist, evaluator.scores
-    first, last = find_plays(plays, board, dice[0], dice[1])
+def _filter_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
+    """After `focus`, list the plays in `shortlist`, those that pass the filter first. Returns how many passed."""
+    rows = evaluator.shortlist
+    first, last = find_plays(evaluator.plays, board, dice[0], dice[1])
     count = last - first
     for index in range(count):
         rows[index] = first + index
@@ -66,13 +63,28 @@ def weigh_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stake
     in_table = len(evaluator.bearoff) > 0 and both_home(board)
     if count > 1 and len(evaluator.quick.shape) and not in_table and width[1] < np.inf:
         score_quickly(evaluator, board, first, last, stakes)
-        count = keep_best(scores, rows, count, _widened(evaluator, width, stakes))
+        count = keep_best(evaluator.scores, rows, count, _widened(evaluator, width, stakes))
+    return count
+
+
+@helper
+def _weigh_shortlist(evaluator: Evaluator, count: int, stakes: Vector) -> int:
+    boards, rows, scores = evaluator.plays.boards, evaluator.shortlist, evaluator.scores
     for index in range(count):
         row = rows[index]
-        chances = result_chances(evaluator, plays.boards, row)
+        chances = result_chances(evaluator, boards, row)
         store(evaluator.chances, (row, 0), chances)
-        scores[row] = equity(chances, stakes) + FINISH_BONUS * points_won(read_board(plays.boards, row))
+        scores[row] = equity(chances, stakes) + FINISH_BONUS * points_won(read_board(boards, row))
     return keep_best(scores, rows, count, (count, np.inf))
+
+
+@inline
+def weigh_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
+    """After a deep `focus`, give the plays that pass the quick network's filter their `chances` and `scores`.
+
+    Their rows come first in `shortlist`, best first, and the rejected ones next. Returns how many passed.
+    """
+    return _weigh_shortlist(evaluator, _filter_plays(evaluator, board, dice, stakes, width), stakes)
 
 
 @inline
@@ -111,8 +123,12 @@ def two_ply(evaluator: Evaluator, board: Board, stakes: Vector, width: Filter) -
 def best_row(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
     """The row in `evaluator.plays` of the best play at 0 plies."""
     if not quick_is_final(evaluator):
-        focus(evaluator, board, True)
-        weigh_plays(evaluator, board, dice, stakes, width)
+        focus(evaluator, board, False)
+        passed = _filter_plays(evaluator, board, dice, stakes, width)
+        if passed > 1:
+            # Plays differ less from one another than from the board before them, so fewer inputs change.
+            focus(evaluator, read_board(evaluator.plays.boards, evaluator.shortlist[0]), True)
+            _weigh_shortlist(evaluator, passed, stakes)
         return evaluator.shortlist[0]
     best, last = find_plays(evaluator.plays, board, dice[0], dice[1])
     if last - best > 1:

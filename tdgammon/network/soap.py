@@ -1,6 +1,6 @@
 """SOAP: Adam in the eigenbasis of each weight matrix's gradient covariances (Vyas and others, 2024).
 
-Each side's covariance is measured with the other side whitened, as in KL-SOAP (Lin and others, 2025).
+Each side's covariance is measured with the other side whitened, as in the variant called KL-SOAP.
 """
 
 import numpy as np
