@@ -22,13 +22,13 @@ class CompiledAgent(Agent):
         # Weights never change, so a copied environment can share them.
         return self
 
+    def _new_player(self) -> Player:
+        player = new_player(self._kind, self._brain)
+        player.stream[0] = secrets.randbits(64)
+        return player
+
     def _player(self) -> Player:
-        try:
-            return self._local.player
-        except AttributeError:
-            player = self._local.player = new_player(self._kind, self._brain)
-            player.stream[0] = secrets.randbits(64)
-            return player
+        return self._local.once("player", self._new_player)
 
     def player(self) -> Player | None:
         return self._player()
@@ -39,7 +39,7 @@ class CompiledAgent(Agent):
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         die, other_die = check_dice(dice)
-        try:
+        try:  # The quickest players would notice the extra call to `once`.
             choose = self._local.choose
         except AttributeError:
             choose = self._local.choose = bound(choose_hops, self._player(), b"", 1, 1)

@@ -119,10 +119,7 @@ class GnubgAgent(Agent):
     def connection(self, situation: Situation = CUBELESS) -> Connection:
         """This thread's process for this kind of game."""
         rules = situation.owner is not Owner.NOBODY, situation.jacoby
-        connections = vars(self._local)
-        if str(rules) not in connections:
-            connections[str(rules)] = Connection(self.plies, *rules)
-        return connections[str(rules)]
+        return self._local.once(str(rules), lambda: Connection(self.plies, *rules))
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         plays = position.legal_plays(dice)

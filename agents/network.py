@@ -93,10 +93,7 @@ class NetworkAgent(CompiledAgent):
 
     def _run(self, kernel: Callable[..., Any], *arguments: object) -> Any:
         """Call a kernel with this thread's evaluator."""
-        calls = vars(self._local)
-        if kernel.__name__ not in calls:
-            calls[kernel.__name__] = bound(kernel, self.evaluator(), *arguments)
-        return calls[kernel.__name__](*arguments)
+        return self._local.once(kernel.__name__, lambda: bound(kernel, self.evaluator(), *arguments))(*arguments)
 
     def _rank(
         self,
@@ -107,9 +104,8 @@ class NetworkAgent(CompiledAgent):
         finalists: int,
         played: bytes,
     ) -> tuple[Ranking, int]:
-        if not hasattr(self._local, "ranking"):
-            self._local.ranking = new_ranking()
-        ranking, question = self._local.ranking, (position.check_unfinished(), check_dice(dice), price_lists(situation))
+        ranking = self._local.once("ranking", new_ranking)
+        question = position.check_unfinished(), check_dice(dice), price_lists(situation)
         return ranking, self._run(rank_plays, ranking, *question, self.plies, filters, finalists, played)
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:

@@ -17,7 +17,7 @@ COLD_AND_WARM = [
     "--help",
     "train",
     "evaluate classic",
-    "play",
+    "play --seed 0",  # With these dice the expert moves first.
     f"hint {START} 31",
     "analyze 0.mat",
     "lesson perceptron",

@@ -18,6 +18,13 @@ Result = TypeVar("Result")
 class PerThread(threading.local):
     """Working space that each thread builds for itself, and that a copy or a pickle leaves behind."""
 
+    def once(self, name: str, build: Callable[[], Result]) -> Result:
+        """What `build` gave when this thread first asked for `name`."""
+        built: dict[str, Result] = self.__dict__
+        if name not in built:
+            built[name] = build()
+        return built[name]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return PerThread, ()
 

@@ -92,9 +92,7 @@ class Model:
 
     @property
     def _tape(self) -> Tape:
-        if not hasattr(self._local, "tape"):
-            self._local.tape = self.network.new_tape(_TAPE_SAMPLES)
-        return self._local.tape
+        return self._local.once("tape", lambda: self.network.new_tape(_TAPE_SAMPLES))
 
     @classmethod
     def from_weights(cls, matrices: Sequence[ArrayLike], units: str | Sequence[str]) -> "Model":

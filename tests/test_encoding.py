@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import reference
+from conftest import FIXTURES
 from reference import ROLLS, chance
 
 from tdgammon import Position, encode_positions, load_agent
@@ -26,6 +27,12 @@ def test_raw_inputs_begin_every_encoding():
     assert abs(tactics).max() < 8 and tactics.shape == (300, 355)
     for name, size in ("raw", 198), ("features", 251):
         assert np.array_equal(tactics[:, :size], encode_positions(positions, name))
+
+
+def test_the_inputs_are_those_that_stored_networks_were_trained_on():
+    with np.load(FIXTURES / "inputs.npz") as stored:
+        positions = [Position.from_id(id_) for id_ in stored["ids"].tolist()]
+        np.testing.assert_allclose(encode_positions(positions, "tactics"), stored["tactics"], atol=1e-5)
 
 
 @pytest.mark.parametrize(("distance", "shots"), {1: 11, 2: 12, 3: 14, 6: 17, 7: 6, 8: 6, 12: 3, 16: 1, 17: 0}.items())

@@ -15,7 +15,7 @@ from tdgammon.encoding.features import FEATURE_INPUTS
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.engine import bearoff
 from tdgammon.engine.evaluator import Brain
-from tdgammon.engine.ranking import EXHAUSTIVE
+from tdgammon.engine.ranking import EXHAUSTIVE, Filters
 from tdgammon.game.situation import CUBELESS
 from tdgammon.network.model import Network
 
@@ -64,6 +64,19 @@ def test_search_agrees_with_a_slow_exhaustive_search(expert, plies, count):
         chosen = filtered.choose(position, dice)
         losses.append(ranked[0].equity - next(each.equity for each in ranked if each.play == chosen))
     assert np.mean(losses) < 1e-3
+
+
+def test_the_filter_passes_the_plays_within_a_margin_that_narrows_down_its_list(expert):
+    quick, passed = expert.brain.filter, []
+    agent = NetworkAgent("", expert.brain, filters=Filters(to_network=(6, 0.1)))
+    for position, dice in reference.game_decisions(expert, 200, seed=4):
+        results = [play.result for play in position.legal_plays(dice)]
+        if max(position.pips) > 90 and not any(result.is_over for result in results):
+            theirs = np.sort(reference.forward(quick.matrices(), quick.units, encode_positions(results)).ravel())
+            behind = ((theirs - theirs[0]) * np.sqrt(np.arange(len(theirs))))[:6]
+            passed.append(agent._rank(position, dice, CUBELESS, agent.filters, 0, b"")[1])
+            assert sum(behind < 0.095) <= passed[-1] <= sum(behind < 0.105)
+    assert set(passed) == {1, 2, 3, 4, 5, 6}
 
 
 def test_ranking_lists_every_play_and_deepens_the_one_asked_for():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.engine.chances import CHANCE_LANES, Chances, equity, flipped
+from tdgammon.engine.chances import CHANCE_LANES, WIN_GAMMON, Chances, equity, flipped
 from tdgammon.engine.cube import I_MAY_DOUBLE, cube_efficiency, cube_equities, equity_on_roll, held_equity, stakes_of
 from tdgammon.engine.evaluator import FINISH_BONUS, Evaluator, focus, forget, result_chances
 from tdgammon.engine.search import (
@@ -20,18 +20,19 @@ from tdgammon.game.board import SLOTS, Board, both_home, points_won, read_board,
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
 from tdgammon.jit import helper, inline, kernel
-from tdgammon.vectors import Array, aligned_zeros, bits, load, store, zeros
+from tdgammon.vectors import Array, aligned_zeros, bits, lane, load, store, zeros
 
 MAX_PLIES = 2
 # Between plays that the cube makes equal, this share of the cubeless equity decides.
 _TIE_BREAK = 1e-4
-_CLOSE_CUBE = 0.1
+_CLOSE_CUBE = 0.04
+_FEW_GAMMONS = 0.02
 
 
 class Filters(NamedTuple):
     """Each is (how many plays at most, how far behind the best at most)."""
 
-    to_network: Filter = (16, 0.4)
+    to_network: Filter = (32, 0.8)
     to_one_ply: Filter = (8, 0.12)
     to_two_ply: Filter = (4, 0.04)
     replies: Filter = REPLY_FILTER
@@ -143,6 +144,15 @@ def rank_plays(
     return listed
 
 
+@inline
+def _is_clear(held: float, taken: float, chances: Chances) -> bool:
+    """Whether a cube decision is far from going another way, or has next to nothing at stake."""
+    margin = min(taken, 1) - held
+    if taken > 1 + _CLOSE_CUBE:  # A pass, so only gammons could be a reason to play on.
+        return abs(margin) > _CLOSE_CUBE or lane(chances, WIN_GAMMON) < _FEW_GAMMONS
+    return margin < -_CLOSE_CUBE or min(margin, 1 - taken) > _CLOSE_CUBE
+
+
 @kernel
 def judge_cube(
     evaluator: Evaluator, position: bytes, prices: Array, plies: int, width: Filter, chances: Array, by_roll: Array
@@ -159,10 +169,10 @@ def judge_cube(
         write_board(evaluator.plays.boards, 0, turned(board))
         mean = flipped(result_chances(evaluator, evaluator.plays.boards, 0))
         held, taken = cube_equities(mean, prices[0], board)
-        margin = min(taken, 1) - held
-        if not prices[0, 0, I_MAY_DOUBLE] or margin < -_CLOSE_CUBE or (min(margin, abs(taken - 1)) > _CLOSE_CUBE):
+        if not prices[0, 0, I_MAY_DOUBLE] or _is_clear(held, taken, mean):
             store(chances, 0, mean)
             return held, taken
+        width = 1, 0.0  # The filter's own choice of play shows the swing well enough.
     mean, held, taken = zeros(CHANCE_LANES), 0.0, 0.0
     for index in range(len(ROLLS)):
         if index == 0 or plies > 1:

@@ -16,10 +16,10 @@ from tdgammon.vectors import Array, Vector, load, store, total, zeros
 # A filter is (how many plays at most, how far behind the best at most).
 Filter = tuple[int, float]
 # For cubeless play at 0 plies. The best play all but always passes.
-PLAYING_FILTER = (16, 0.18)
-# For the moves of training games and rollouts, and for the replies inside a search.
-SELF_PLAY_FILTER = (6, 0.16)
-REPLY_FILTER = (3, 0.07)
+PLAYING_FILTER = (32, 0.45)
+# For the moves of training games and rollouts, and for the replies inside their searches.
+SELF_PLAY_FILTER = (8, 0.25)
+REPLY_FILTER = (4, 0.08)
 
 
 @inline
@@ -63,7 +63,11 @@ def _filter_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], sta
     in_table = len(evaluator.bearoff) > 0 and both_home(board)
     if count > 1 and len(evaluator.quick.shape) and not in_table and width[1] < np.inf:
         score_quickly(evaluator, board, first, last, stakes)
-        count = keep_best(evaluator.scores, rows, count, _widened(evaluator, width, stakes))
+        scores, (most, margin) = evaluator.scores, _widened(evaluator, width, stakes)
+        count = keep_best(scores, rows, count, (most, margin))
+        # A play with more rivals ahead of it has more to overtake, so its margin is narrower.
+        while (scores[rows[0]] - scores[rows[count - 1]]) ** 2 * (count - 1) > margin**2:
+            count -= 1
     return count
 
 
@@ -108,9 +112,11 @@ def one_ply(evaluator: Evaluator, board: Board, stakes: Vector, width: Filter) -
 def two_ply(evaluator: Evaluator, board: Board, stakes: Vector, width: Filter) -> Chances:
     """Like `one_ply`, with each best play's result judged by `one_ply` for the opponent."""
     mean = zeros(CHANCE_LANES)
+    # These replies are few beside the ones that follow them, so a wider look costs little.
+    wider = reply_filter(evaluator, (4 * width[0], 4 * width[1]))
     for index in range(len(ROLLS)):
         focus(evaluator, board, True)
-        weigh_plays(evaluator, board, (ROLLS[index, 0], ROLLS[index, 1]), stakes, reply_filter(evaluator, width))
+        weigh_plays(evaluator, board, (ROLLS[index, 0], ROLLS[index, 1]), stakes, wider)
         best = evaluator.shortlist[0]
         result, chances = read_board(evaluator.plays.boards, best), load(evaluator.chances, (best, 0), CHANCE_LANES)
         if not points_won(result):

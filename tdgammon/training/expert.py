@@ -32,13 +32,15 @@ SAMPLED_GAMES = 50_000
 SAMPLED_LAMBDA = 0.4
 
 _VALUE = Recipe(Objective(chances=0.15, level=3.0, gap=10.0, bend=0.01), batch=4096, reuse=5, window=1_000_000)
-_FILTER = Recipe(Objective(chances=0.0, level=0.02, gap=1.0, bend=0.03), batch=2048, reuse=3, window=200_000)
+_FILTER = Recipe(Objective(chances=0.0, level=0.02, gap=1.0, bend=0.1), batch=2048, reuse=3, window=200_000, haste=3)
 RECIPES = {"value": _VALUE, "filter": _FILTER}
 # Noisy targets are used once, while fresh, and only cross-entropy leads to their mean.
 SAMPLED_RECIPES = {
     "value": Recipe(Objective(chances=1.0, level=0.0, gap=0.0, bend=1.0), batch=2048, reuse=1, window=FRESH_GROUPS),
     "filter": _FILTER._replace(reuse=1, window=FRESH_GROUPS),
 }
+# A network that starts out trained changes slowly, so its targets keep for longer.
+MATURE_RECIPES = {name: recipe._replace(fresh_share=1 / 6) for name, recipe in RECIPES.items()}
 SIBLINGS = {"value": VALUE_SIBLINGS, "filter": FILTER_SIBLINGS}
 
 
@@ -60,7 +62,7 @@ class ExpertTrainer:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.brain = settings, _new_brain(settings)
-        self.sampled_games = 0 if settings.start else SAMPLED_GAMES
+        self.sampled_games, self.recipes = (0, MATURE_RECIPES) if settings.start else (SAMPLED_GAMES, RECIPES)
         # Learning is about a third of the work.
         self.shards = max(1, settings.threads // 3)
         self.learners = {
@@ -106,7 +108,7 @@ class ExpertTrainer:
 
     def _learn(self, first: int, progress: float) -> None:
         random = np.random.default_rng([self.settings.seed, first])
-        recipes = SAMPLED_RECIPES if first <= self.sampled_games else RECIPES
+        recipes = SAMPLED_RECIPES if first <= self.sampled_games else self.recipes
         with np.errstate(all="ignore"), ThreadPoolExecutor(self.shards) as pool:
             for name, learner in self.learners.items():
                 learner.study(random, recipes[name], self.settings.alpha * (1 - progress), pool)

@@ -17,8 +17,6 @@ from tdgammon.vectors import Array
 
 TAPE_SAMPLES = 256
 WEIGHT_DECAY = 0.05
-# Targets go stale as the network improves, which it does fastest when young. So only the newest share is studied.
-FRESH_SHARE = 1 / 32
 FRESH_GROUPS = 25_000
 # The network that plays is the student's average over about this share of its steps so far, and at most this many.
 AVERAGED_SHARE = 1 / 40
@@ -30,6 +28,9 @@ class Recipe(NamedTuple):
     batch: int  # Groups an optimiser step.
     reuse: float  # How many times a group is learned from, on average.
     window: int  # How many of the latest groups may be drawn, at most.
+    # Targets go stale as the network improves, so only this newest share is studied, or `FRESH_GROUPS` if more.
+    fresh_share: float = 1 / 32
+    haste: float = 1.0  # It multiplies the run's learning rate.
 
 
 class Learner:
@@ -94,14 +95,14 @@ class Learner:
     def study(self, random: np.random.Generator, recipe: Recipe, rate: float, pool: Executor) -> None:
         """Take the optimiser steps that the newest groups have earned."""
         each, added = map if len(self.shards) == 1 else pool.map, int(self.added)
-        window = min(max(int(added * FRESH_SHARE), FRESH_GROUPS), recipe.window, self.capacity)
+        window = min(max(int(added * recipe.fresh_share), FRESH_GROUPS), recipe.window, self.capacity)
         self.oldest[...] = max(int(self.oldest), added - window)
         while self.unstudied >= recipe.batch / recipe.reuse:
             self.unstudied -= recipe.batch / recipe.reuse
             shares = np.array_split(random.integers(self.oldest, added, recipe.batch) % self.capacity, len(self.shards))
             parts = each(self._differentiate, self.shards, shares, repeat(recipe.objective))
             gradients = [sum(layer[1:], layer[0]) for layer in zip(*parts, strict=True)]
-            list(each(Soap.step, self.optimisers, gradients, repeat(rate)))
+            list(each(Soap.step, self.optimisers, gradients, repeat(rate * recipe.haste)))
             span = min(max(self._steps() * AVERAGED_SHARE, 1), AVERAGED_STEPS)
             average = self.network.layers.weights
             average += (self.student.layers.weights - average) * np.float32(1 / span)
