@@ -59,7 +59,8 @@ def test_intervals_cover_the_truth_19_times_in_20():
 def test_the_shipped_networks_are_as_strong_as_they_should_be():
     assert evaluate("classic", games=20_000).points_per_game > 0.31
     assert evaluate("expert", games=10_000).points_per_game > 0.58
-    assert evaluate("expert", "classic", 300, cube=True).points_per_game > 0.3
+    # Matches, because in money play a few games with a huge cube would decide the mean.
+    assert evaluate("expert", "classic", 400, match_length=5).win_rate > 0.57
 
 
 def test_one_agent_serves_many_threads():
