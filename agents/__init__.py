@@ -46,15 +46,18 @@ def load_agent(spec: str | os.PathLike[str]) -> Agent:
 
 
 def as_agent(agent: object) -> Agent:
-    """An agent from a string, a path, or any object with `choose(position, dice)`."""
+    """An agent from a string, a path, or any object with `choose(position, dice)`. A user's own is checked."""
     if isinstance(agent, str | os.PathLike):
         return load_agent(agent)
-    return agent if isinstance(agent, Agent) else CustomAgent(type(agent).__name__, agent)
+    if not isinstance(agent, Agent):
+        return CustomAgent(type(agent).__name__, agent)
+    is_ours = type(agent).__module__.startswith(f"{__name__}.") and "choose" not in vars(agent)
+    return agent if is_ours else CustomAgent(getattr(agent, "name", type(agent).__name__), agent)
 
 
 def as_judge(agent: object) -> NetworkAgent:
     """Like `as_agent`, for the jobs that need a network's probabilities."""
-    judge = as_agent(agent)
+    judge = agent if isinstance(agent, NetworkAgent) else as_agent(agent)
     if not isinstance(judge, NetworkAgent):
         raise AgentError(f"{judge.name} gives no probabilities: use a network, such as expert@2")
     return judge

@@ -8,7 +8,7 @@ from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.players import RANDOM, Player, choose_hops, new_player
 from tdgammon.errors import check_whole
 from tdgammon.game.dice import MAX_SEED, restart
-from tdgammon.game.position import Play, Position, check_dice
+from tdgammon.game.position import Play, Position, check_dice, trusted_play
 from tdgammon.game.situation import CUBELESS, Situation
 from tdgammon.jit import bound
 
@@ -35,7 +35,11 @@ class CompiledAgent(Agent):
 
     def seed(self, seed: int, stream: int = 0) -> None:
         if self._kind == RANDOM:
-            restart(self._player().stream, check_whole("seed", seed, 0, MAX_SEED), stream)
+            restart(
+                self._player().stream,
+                check_whole("seed", seed, 0, MAX_SEED),
+                check_whole("stream", stream, 0, MAX_SEED),
+            )
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         die, other_die = check_dice(dice)
@@ -43,4 +47,4 @@ class CompiledAgent(Agent):
             choose = self._local.choose
         except AttributeError:
             choose = self._local.choose = bound(choose_hops, self._player(), b"", 1, 1)
-        return Play(position, choose(position.check_unfinished(), die, other_die))
+        return trusted_play(position, choose(position.check_unfinished(), die, other_die))

@@ -20,7 +20,7 @@ MAX_PLIES = 7
 SECONDS_TO_START = 30
 LOOPBACK = "127.0.0.1"
 
-# gnubg would listen for ever if we were killed. This shell waits for our end of a pipe to close, however that happens.
+# gnubg would listen for ever if we were killed. This shell waits for a line, or for our end of its pipe to close.
 _JANITOR = 'read -r _; kill -9 "$1"; rm -rf "$2"'
 
 
@@ -50,9 +50,11 @@ def fibs_board(
     return "board:me:you:" + ":".join(map("%d".__mod__, fields))
 
 
-def _stop(*processes: "subprocess.Popen[bytes]") -> None:
-    for process in processes:
+def _stop(owner: int, janitor: "subprocess.Popen[bytes]", process: "subprocess.Popen[bytes]") -> None:
+    """A forked child leaves its parent's gnubg alone. It holds the janitor's pipe open, so the parent sends a line."""
+    if os.getpid() == owner:
         with suppress(OSError):
+            janitor.communicate(b"\n")
             process.communicate()
 
 
@@ -65,7 +67,7 @@ class Connection:
             port = probe.getsockname()[1]
         self.process = self._start([program, "-t", "-q", "-r"], home)
         janitor = self._start(["/bin/sh", "-c", _JANITOR, "janitor", str(self.process.pid), home], home)
-        self._end_processes = weakref.finalize(self, _stop, janitor, self.process)
+        self._end_processes = weakref.finalize(self, _stop, os.getpid(), janitor, self.process)
         commands = [
             f"set jacoby {'on' if jacoby else 'off'}",
             f"set evaluation chequerplay evaluation plies {plies}",
@@ -117,9 +119,9 @@ class GnubgAgent(Agent):
         find_gnubg()
 
     def connection(self, situation: Situation = CUBELESS) -> Connection:
-        """This thread's process for this kind of game."""
+        """This thread's process for this kind of game. After a fork, the child starts its own."""
         rules = situation.owner is not Owner.NOBODY, situation.jacoby
-        return self._local.once(str(rules), lambda: Connection(self.plies, *rules))
+        return self._local.once(f"{os.getpid()} {rules}", lambda: Connection(self.plies, *rules))
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         plays = position.legal_plays(dice)

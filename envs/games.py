@@ -11,10 +11,10 @@ from tdgammon.agents import Agent
 from tdgammon.engine import stepping
 from tdgammon.engine.stepping import ACTIONS, ENDED, FACES, ILLEGAL_ACTIONS, OBSERVATION_SIZE, TO_ACT, TO_REPLY
 from tdgammon.envs.drawing import draw_picture
-from tdgammon.errors import ActionError, check_choice, check_whole
+from tdgammon.errors import ActionError, SettingError, check_choice, check_whole
 from tdgammon.game.board import CHECKERS
 from tdgammon.game.diagram import draw_board
-from tdgammon.game.position import Dice, Position, check_dice
+from tdgammon.game.position import Dice, Position, check_dice, trusted_position
 from tdgammon.vectors import Array
 
 MAX_GAMES = 2**18
@@ -28,6 +28,13 @@ class GameOverError(ActionError, ResetNeeded):
 
 def observation_space() -> spaces.Box:
     return spaces.Box(0, CHECKERS / 2, (OBSERVATION_SIZE,), np.float32)
+
+
+def read_seed(seed: object) -> int | None:
+    """Gymnasium takes only a plain int, of any size."""
+    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise SettingError(f"a seed is a whole number from 0 up, not {seed!r}")
+    return None if seed is None else int(seed)
 
 
 def read_options(options: Mapping[str, Any] | None) -> tuple[bytes, int, int]:
@@ -92,7 +99,7 @@ class Games:
     def position(self, index: int) -> Position:
         if not self.records["status"][index]:
             raise GameOverError("there is no game yet: call reset()")
-        return Position(self.records["board"][index].tobytes())
+        return trusted_position(self.records["board"][index].tobytes())
 
     def dice(self, index: int) -> tuple[int, ...]:
         """The unplayed dice: up to four for a double."""

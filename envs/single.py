@@ -10,7 +10,7 @@ import numpy as np
 from tdgammon.agents import Agent, as_agent
 from tdgammon.encoding.positions import encode_positions
 from tdgammon.engine.stepping import ACTIONS, ENDED, FACES, OBSERVATION_SIZE, PASS, TO_REPLY, finish_turn, step_game
-from tdgammon.envs.games import METADATA, Games, observation_space, read_options
+from tdgammon.envs.games import METADATA, Games, observation_space, read_options, read_seed
 from tdgammon.errors import ActionError
 from tdgammon.game.position import Play, Position
 from tdgammon.vectors import Array
@@ -32,7 +32,7 @@ class _Backgammon(gymnasium.Env[Array, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start a game. `options` may give a `position` (an ID or a `Position`) and `dice` for player 0 to play."""
         where = read_options(options)
-        super().reset(seed=seed)
+        super().reset(seed=read_seed(seed))
         if seed is not None or not self.games.seeded:
             self.games.seed(0, self.np_random)
         observation, *_, info = self._outcome(*self.games.start(where))

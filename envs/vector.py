@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from tdgammon.agents import as_agent
 from tdgammon.engine.stepping import ACTIONS, ENDED, first_refused, step_games
-from tdgammon.envs.games import METADATA, Games, observation_space, read_options
+from tdgammon.envs.games import METADATA, Games, observation_space, read_options, read_seed
 from tdgammon.errors import ActionError, SettingError
 from tdgammon.game.position import Position
 from tdgammon.vectors import Array
@@ -32,13 +32,15 @@ class _BackgammonVector(VectorEnv[Array, Array, Array]):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         where = read_options(options)
-        if seed is None or isinstance(seed, int):
-            super().reset(seed=seed)
-            seed = [None if seed is None else seed + index for index in range(self.num_envs)]
-        if not isinstance(seed, Sequence) or len(seed) != self.num_envs:
+        if np.iterable(seed):
+            seeds = list(map(read_seed, seed))
+        else:
+            super().reset(seed=(first := read_seed(seed)))
+            seeds = [None if first is None else first + index for index in range(self.num_envs)]
+        if len(seeds) != self.num_envs:
             raise SettingError(f"the seed is an int, or a list with one for each of the {self.num_envs} games")
         unseeded = None if self.games.seeded else self.np_random
-        for index, random in enumerate([unseeded if each is None else seeding.np_random(each)[0] for each in seed]):
+        for index, random in enumerate([unseeded if each is None else seeding.np_random(each)[0] for each in seeds]):
             if random:
                 self.games.seed(index, random)
         observations, masks = self.games.start(where)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from tdgammon import sources  # noqa: F401  First, to see the files as they are before any is imported.
 from tdgammon.errors import TDGammonError
 
 if TYPE_CHECKING:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
 from tdgammon.engine.evaluator import Brain
-from tdgammon.errors import check_whole
-from tdgammon.network.archive import Metadata, read_archive, write_archive
+from tdgammon.errors import check_choice, check_whole
+from tdgammon.network.archive import Metadata, of_kind, read_archive, write_archive
 
 LATEST = "latest.npz"
 # No trained weight comes near this, and it is well inside what half precision can hold.
 LARGEST_WEIGHT = 1000
+# With room to spare, the most that an input reaches and that single precision holds.
+_LARGEST_INPUT, _LARGEST_VALUE = 16, 1e36
 
 
 class Checkpoint(NamedTuple):
@@ -21,8 +23,11 @@ class Checkpoint(NamedTuple):
 
 
 def is_sound(brain: Brain) -> bool:
-    """Whether every weight is a number of sensible size."""
-    return all(abs(network.layers.weights).max() <= LARGEST_WEIGHT for network in brain.networks().values())
+    """Whether every weight is a number of sensible size, and no position can make a sum overflow."""
+    return all(
+        abs(network.layers.weights).max() <= LARGEST_WEIGHT and network.largest_value(_LARGEST_INPUT) <= _LARGEST_VALUE
+        for network in brain.networks().values()
+    )
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -35,11 +40,13 @@ def load_checkpoint(path: Path) -> Checkpoint:
     """Read a checkpoint file, or a run folder's latest."""
     with read_archive(path / LATEST if path.is_dir() else path, "checkpoint") as (metadata, networks, _):
         brain = Brain(networks["value"], networks.get("filter"), metadata["endgames"] is True)
-        sizes = brain.network.sizes
-        if sizes[0] != INPUTS[metadata["encoding"]] or sizes[-1] not in (4, 6) or brain.network.units[-1] != "sigmoid":
+        sizes, inputs = brain.network.sizes, INPUTS[check_choice("encoding", metadata["encoding"], INPUTS)]
+        if sizes[0] != inputs or sizes[-1] not in (4, 6) or brain.network.units[-1] != "sigmoid":
             raise ValueError(f"a network of shape {sizes} does not play backgammon")
         if brain.filter and brain.filter.sizes != (RAW_INPUTS, brain.filter.sizes[1], 1):
             raise ValueError(f"a network of shape {brain.filter.sizes} is no filter")
         if not is_sound(brain):
-            raise ValueError(f"it has weights beyond ±{LARGEST_WEIGHT}")
-        return Checkpoint(brain, check_whole("games", metadata["games"], 0, 2**62), dict(metadata["settings"]))
+            raise ValueError(f"it has weights beyond ±{LARGEST_WEIGHT}, or so large that its outputs can overflow")
+        return Checkpoint(
+            brain, check_whole("games", metadata["games"], 0, 2**62), dict(of_kind(dict, metadata["settings"]))
+        )

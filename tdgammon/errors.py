@@ -1,9 +1,8 @@
 """The errors that bad input raises. The command line prints each as one message."""
 
-import math
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Choice = TypeVar("Choice")
 
@@ -69,7 +68,7 @@ def check_whole(name: str, value: object, least: int, most: int) -> int:
 
 def check_real(name: str, value: object, least: float, most: float) -> float:
     """Return `value` as a float if it is a number from `least` to `most`."""
-    if not isinstance(value, Real) or math.isnan(value) or not least <= float(value) <= most:
+    if not isinstance(value, Real) or not least <= cast(float, value) <= most:
         raise SettingError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
     return float(value)
 

@@ -1,16 +1,19 @@
 """Scoring one agent against another. Each run of dice is played from both seats, which cancels much of the luck."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from tdgammon.agents import Agent, as_agent
+from tdgammon.agents import Agent, NetworkAgent, as_agent
 from tdgammon.engine.players import play_pairs
 from tdgammon.errors import check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
+from tdgammon.game.situation import MAX_MATCH_LENGTH
+from tdgammon.interrupts import Stop, shared_interrupt
 from tdgammon.intervals import Mean
 from tdgammon.parallel import in_order, thread_count
 from tdgammon.vectors import Array
@@ -18,11 +21,14 @@ from tdgammon.vectors import Array
 MAX_GAMES = 10**9
 _PAIRS_PER_TASK = 250
 _SLOW_PAIRS_PER_TASK = 2
+_GAMES_TO_TRUST_NO_RETAKES = 40
+# A kernel cannot be interrupted, so a task has fewer pairs where the networks are large.
+_PAIRS_TIMES_WEIGHTS = 2 * 10**7
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The agent's results. Each `ci95` is half the width of a 95% interval, or None for a single pair of games.
+    """The agent's results. Each `ci95` is half the width of a 95% interval, or None where none could be trusted.
 
     With a `match_length`, every figure counts whole matches, each worth ±1.
     """
@@ -43,11 +49,13 @@ class Evaluation:
     seed: int
 
 
-def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array) -> None:
+def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array, stop: Stop | None = None) -> None:
     """Play a new game to its end, with dice from the stream."""
     dice = roll(stream, True)
     game.turn = 0 if dice[0] > dice[1] else 1
     while game.winner is None:
+        if stop:
+            stop.check()
         mover, position = game.turn, game.position
         if (
             game.may_double
@@ -61,8 +69,10 @@ def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array) -> None:
             dice = roll(stream, False)
 
 
-def _play_slowly(agents: tuple[Agent, Agent], rules: Match, seed: int, pair: int, seat: int) -> tuple[int, int]:
-    """One game or match, with the dice of `play_pairs`. Returns the agent's points, and those without the cube."""
+def _play_slowly(
+    agents: tuple[Agent, Agent], rules: Match, seed: int, pair: int, seat: int, stop: Stop
+) -> tuple[int, int, int]:
+    """One game or match, on `play_pairs`' dice. Returns the agent's points, those without the cube, and the takes."""
     match = Match(rules.names, rules.length, rules.cube, rules.jacoby)
     seated = agents[::-1] if seat else agents
     for place, agent in enumerate(agents):
@@ -70,10 +80,26 @@ def _play_slowly(agents: tuple[Agent, Agent], rules: Match, seed: int, pair: int
     while not match.games or (match.length and not match.is_over):
         # Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
         stream = new_stream(seed, 3 * pair + len(match.games) * 3 * MAX_GAMES)
-        play_game(match.new_game(), seated, stream)
+        play_game(match.new_game(), seated, stream, stop)
     last = match.games[-1]
     sign = 1 if last.winner == seat else -1
-    return (sign, sign) if match.length else (sign * last.points, sign * max(-last.position.points, 1))
+    if match.length:
+        return sign, sign, 0
+    return sign * last.points, sign * max(-last.position.points, 1), last.situation.cube.bit_length() - 1
+
+
+def cube_is_tame(games: int, takes: int, retakes: int) -> bool:
+    """Whether the cube is surely turned again after fewer than a third of the takes.
+
+    Each turn doubles the stakes. Where turns follow one another more often, games too rare to have been seen decide the
+    mean, and no interval drawn from those that were seen covers it.
+    """
+    return retakes + 2 * math.sqrt(retakes + 1) <= takes / 3 or (not retakes and games >= _GAMES_TO_TRUST_NO_RETAKES)
+
+
+def _compiled_pairs_per_task(agents: tuple[Agent, Agent]) -> int:
+    weights = sum(len(each.brain.network.layers.weights) for each in agents if isinstance(each, NetworkAgent))
+    return min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
 
 
 def evaluate(
@@ -95,27 +121,33 @@ def evaluate(
     pairs = (check_whole("games", games, 1, MAX_GAMES) + 1) // 2
     seed, threads = check_whole("seed", seed, 0, MAX_SEED), thread_count(threads)
     agents = as_agent(agent), as_agent(opponent)
-    rules = Match((agents[0].name, agents[1].name), match_length, cube or match_length > 0, jacoby)
+    match_length = check_whole("the match length", match_length, 0, MAX_MATCH_LENGTH)
+    rules = Match((agents[0].name, agents[1].name), match_length, bool(cube or match_length), bool(jacoby))
     compiled = not rules.cube and agents[0] is not agents[1] and all(each.player() for each in agents)
-    size = _PAIRS_PER_TASK if compiled else _SLOW_PAIRS_PER_TASK
+    size = _compiled_pairs_per_task(agents) if compiled else _SLOW_PAIRS_PER_TASK
 
-    def play(first: int) -> tuple[Array, Array]:
+    def play(first: int) -> tuple[Array, Array, Array]:
         numbers = range(first, min(first + size, pairs))
         if compiled:
             points = np.zeros((len(numbers), 2), np.int64)
             play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
-            return points, points
-        results = np.array([[_play_slowly(agents, rules, seed, pair, seat) for seat in (0, 1)] for pair in numbers])
-        return results[..., 0], results[..., 1]
+            return points, points, np.zeros_like(points)
+        results = np.array(
+            [[_play_slowly(agents, rules, seed, pair, seat, stop) for seat in (0, 1)] for pair in numbers]
+        )
+        return results[..., 0], results[..., 1], results[..., 2]
 
-    score, wins, endings = Mean(), Mean(), Counter[int]()
+    score = Mean((-1, 1) if match_length else None if cube else (-3, 3))
+    wins, endings, takes, retakes = Mean((0, 1)), Counter[int](), 0, 0
     threads = threads if all(each.thread_safe for each in agents) else 1
-    for points, kinds in in_order(play, range(0, pairs, size), threads):
-        score.add(points.mean(axis=1))
-        wins.add((points > 0).mean(axis=1))
-        endings.update(kinds.ravel().tolist())
-        if on_progress:
-            on_progress(points.size)
+    with shared_interrupt() as stop:
+        for points, kinds, taken in in_order(play, range(0, pairs, size), threads):
+            score.add(points.mean(axis=1))
+            wins.add((points > 0).mean(axis=1))
+            endings.update(kinds.ravel().tolist())
+            takes, retakes = takes + int(taken.sum()), retakes + int(np.maximum(taken - 1, 0).sum())
+            if on_progress:
+                on_progress(points.size)
 
     def rate(*kinds: int) -> float:
         return sum(endings[kind] for kind in kinds) / (2 * pairs)
@@ -125,7 +157,7 @@ def evaluate(
         opponent=agents[1].name,
         games=2 * pairs,
         points_per_game=score.value,
-        points_per_game_ci95=score.ci95,
+        points_per_game_ci95=score.ci95 if score.bounds or cube_is_tame(2 * pairs, takes, retakes) else None,
         win_rate=wins.value,
         win_rate_ci95=wins.ci95,
         gammon_rate=rate(2, 3),

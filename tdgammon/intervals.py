@@ -1,40 +1,53 @@
-"""A running mean with its 95% interval."""
+"""A running mean with its 95% interval, which is withheld where it could not be trusted."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Student's 97.5% point as a series in 1 / degrees of freedom, and its value where that is too rough.
+# Fewer samples than this say too little about their own spread.
+LEAST_SAMPLES = 10
+# Student's 97.5% point as a series in 1 / degrees of freedom.
 _T_SERIES = (1.959964, 2.372272, 2.822499, 2.555850, 1.589534)
-_T_FOR_FEW = {1: 12.706, 2: 4.303, 3: 3.182}
+# Skewed samples need a wider interval, by this times skewness² / count standard errors.
+_SKEW_ALLOWANCE = 3.0
+# What has not happened in n tries has a chance below this / n, 19 times in 20.
+_UNSEEN = -math.log(0.05)
 
 
-@dataclass
 class Mean:
-    """Samples must be independent, so add paired games as one sample."""
+    """Samples must be independent, so add paired games as one sample.
 
-    count: int = 0
-    total: float = 0.0
-    squares: float = 0.0
+    `bounds` are the least and the most that a sample can be. They give an interval to samples that are all alike.
+    """
+
+    def __init__(self, bounds: tuple[float, float] | None = None) -> None:
+        self.bounds, self.count = bounds, 0
+        # Sums of powers 1 to 3, about the first sample so that a large mean does not drown a small spread.
+        self._origin, self._sums = 0.0, np.zeros(3)
 
     def add(self, samples: ArrayLike) -> None:
-        values = np.asarray(samples, np.float64)
+        values = np.asarray(samples, np.float64).ravel()
+        if values.size and not self.count:
+            self._origin = float(values[0])
+        offsets = values - self._origin
+        squares = offsets * offsets
+        self._sums += offsets.sum(), squares.sum(), (squares * offsets).sum()
         self.count += values.size
-        self.total += float(values.sum())
-        self.squares += float((values * values).sum())
 
     @property
     def value(self) -> float:
-        return self.total / self.count
+        return (self._origin * self.count + float(self._sums[0])) / self.count
 
     @property
     def ci95(self) -> float | None:
-        """Half the width of Student's interval. A single sample has none."""
-        freedom = self.count - 1
-        if freedom < 1:
+        """Half the width of Student's interval, widened for skew. None for few samples, or unbounded ones all alike."""
+        if self.count < LEAST_SAMPLES:
             return None
-        series = sum(term / freedom**power for power, term in enumerate(_T_SERIES))
-        variance = max(self.squares - self.total * self.value, 0) / freedom
-        return _T_FOR_FEW.get(freedom, series) * math.sqrt(variance / self.count)
+        first, second, third = (self._sums / self.count).tolist()
+        variance = second - first**2
+        if variance <= 0:
+            return self.bounds and _UNSEEN / self.count * max(abs(end - self.value) for end in self.bounds)
+        skewness = (third - 3 * first * second + 2 * first**3) / variance**1.5
+        student = sum(term / (self.count - 1) ** power for power, term in enumerate(_T_SERIES))
+        return (student + _SKEW_ALLOWANCE * skewness**2 / self.count) * math.sqrt(variance / (self.count - 1))

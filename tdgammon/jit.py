@@ -1,41 +1,28 @@
-"""The compile decorators, and a compile cache that notices edits to a kernel's imports.
+"""The compile decorators. This is the one module that uses private parts of numba, so pyproject.toml caps its version.
 
 Kernels release the GIL, allocate nothing and check no bounds: callers own and validate every buffer.
 """
 
-import hashlib
 import logging
-import re
+import pickle
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
 from llvmlite import binding
-from numba.core import caching
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
-from numba.core.types.misc import unliteral
+from numba.core.serialize import dumps
 
-from tdgammon.files import cache_folder
+from tdgammon.cache import fetch, store
+from tdgammon.sources import note_source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_IMPORT = re.compile(rb"^from (tdgammon[\w.]*) import", re.MULTILINE)
-
-
-@cache
-def _fingerprint(module: str) -> str:
-    """Hash a module's source together with that of every module of ours that it imports from."""
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    imported = "".join(_fingerprint(name.decode()) for name in _IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()
 
 
 @cache
@@ -43,40 +30,35 @@ def _announce_compiling() -> None:
     logging.getLogger("tdgammon").info("Compiling for this machine. Later runs start at once.")
 
 
-class _Cache(caching.NullCache):
-    """One entry per source, signature and processor, so that processes compiling at once cannot mix entries up."""
+class _Cache:
+    """One entry per source, signature and processor. numba's own cache misses edits to imports, and trusts damage."""
+
+    cache_path = None
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
+        note_source(function.__module__)
 
-    def _entry(self, signature: Any, codegen: Any) -> caching.IndexDataCacheFile:
-        toolchain = (sys.version, numba.__version__, numba.config.BOUNDSCHECK, codegen.magic_tuple())
-        key = f"{_fingerprint(self.function.__module__)}{tuple(signature)}{toolchain}"
-        name = f"{self.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
-        return caching.IndexDataCacheFile(str(cache_folder()), name, source_stamp=None)
+    @staticmethod
+    def _variant(signature: Any, codegen: Any) -> str:
+        toolchain = sys.version, numba.__version__, llvmlite.__version__, numba.config.BOUNDSCHECK
+        return f"{tuple(signature)}{toolchain}{codegen.magic_tuple()}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # An entry that a power cut left short is compiled and written again.
-        with suppress(OSError, EOFError, UnpicklingError):
-            if stored := self._entry(signature, context.codegen()).load("code"):
-                rtsys.initialize(context)
-                return numba.core.compiler.CompileResult._rebuild(context, *stored)
+        if stored := fetch(self.function, self._variant(signature, context.codegen())):
+            rtsys.initialize(context)
+            return CompileResult._rebuild(context, *pickle.loads(stored))
         _announce_compiling()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        # A read-only home or a full disk costs only the time to compile again.
-        with suppress(OSError):
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            entry = self._entry(signature, result.codegen)
-            entry.flush()
-            entry.save("code", result._reduce())
+        store(self.function, dumps(result._reduce()), self._variant(signature, result.codegen))
 
 
 class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Left alone, numba compiles a function again for each constant that it is called with.
-        return super().get_call_template(tuple(map(unliteral, args)), kws)
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):

@@ -89,6 +89,8 @@ class Model:
         self.network = Network(sizes, [units] * (len(sizes) - 1) if isinstance(units, str) else units)
         self.network.randomize(self.random, check_real("scale", scale, 0, 1e6))
         self._local = PerThread()
+        # `fit` carries on from these, so that many short calls equal one long one.
+        self._velocity, self._shuffled_rows = self.network.new_gradient(), np.arange(0)
 
     @property
     def _tape(self) -> Tape:
@@ -119,6 +121,8 @@ class Model:
         rows = _table("inputs", inputs, self.network.sizes[0])
         outputs = np.empty((len(rows), self.network.sizes[-1]), np.float32)
         predict_all(self.network.layers, self._tape, rows, outputs)
+        if (row := first_not_finite(outputs)) >= 0:
+            raise DataError(f"the outputs overflow for row {row} of the inputs")
         return outputs
 
     def _examples(self, inputs: ArrayLike, targets: ArrayLike, loss: str) -> tuple[Array, Array]:
@@ -140,13 +144,19 @@ class Model:
         )
         return total / len(inputs), gradient
 
+    def _finite_derivatives(self, inputs: ArrayLike, targets: ArrayLike, loss: str) -> tuple[float, Array]:
+        mean, gradient = self._differentiate(*self._examples(inputs, targets, loss), loss)
+        if not np.isfinite(mean):
+            raise DataError("the outputs overflow for these inputs")
+        return mean, gradient
+
     def loss(self, inputs: ArrayLike, targets: ArrayLike, loss: str = "squared") -> float:
         """The mean over the samples of half the summed squared error, or of the cross-entropy."""
-        return self._differentiate(*self._examples(inputs, targets, loss), loss)[0]
+        return self._finite_derivatives(inputs, targets, loss)[0]
 
     def gradient(self, inputs: ArrayLike, targets: ArrayLike, loss: str = "squared") -> list[Array]:
         """The derivative of `loss`, laid out as in `weights`."""
-        return self.network.matrices(self._differentiate(*self._examples(inputs, targets, loss), loss)[1])
+        return self.network.matrices(self._finite_derivatives(inputs, targets, loss)[1])
 
     def output_gradients(self, sample: ArrayLike) -> Array:
         """For one sample, a row per output: its derivative by each entry of the flat `network.layers.weights`."""
@@ -197,7 +207,7 @@ class Model:
         A step follows the mean gradient of `batch` samples: 1 is online, and None is all of them.
         `adaptive` raises the rate a little after an epoch that helps, and undoes one that harms and halves it.
         `fixed_step` makes every step `rate` long. Samples are shuffled by default, except for Hebb and the perceptron.
-        `watch` is called after each step with the rows that it used.
+        `watch` is called after each step with the rows that it used. Momentum carries over from the call before.
         """
         data = self._examples(inputs, targets, loss)
         self._check_rule(rule, data[1])
@@ -208,7 +218,9 @@ class Model:
         tolerance = check_real("tolerance", tolerance, 0, np.inf)
         shuffle = rule in ("delta", "backprop") if shuffle is None else shuffle
         stretch = size if watch else size * max(1, _WORK_PER_CALL // (size * len(weights)))
-        space = self.network.new_gradient(), self.network.new_gradient()
+        if shuffle:
+            rows = self._shuffled_rows = self._shuffled_rows if len(self._shuffled_rows) == len(rows) else rows
+        space = self.network.new_gradient(), self._velocity
         best, seen = self._differentiate(*data, loss)[0] if adaptive else np.inf, {hash(weights.tobytes())}
 
         for _ in range(check_whole("epochs", epochs, 1, MAX_EPOCHS)):
@@ -224,9 +236,9 @@ class Model:
             if adaptive and (now := self._differentiate(*data, loss)[0]) <= best:
                 best, history.rate = now, history.rate * RATE_GROWTH
             elif adaptive:
-                weights[:], space[1][:], history.rate = before, 0, history.rate * RATE_CUT
+                weights[:], self._velocity[:], history.rate = before, 0, history.rate * RATE_CUT
             elif not (np.isfinite(total) and np.isfinite(weights).all()):
-                weights[:] = before
+                weights[:], self._velocity[:] = before, 0
                 raise DivergenceError(
                     f"learning diverged in epoch {len(history.losses) + 1}: try a rate below {rate:g}"
                 )
@@ -239,6 +251,8 @@ class Model:
                     history.outcome = "cycle"
                     break
                 seen.add(hash(weights.tobytes()))
+        if not momentum:  # Such steps are not all recorded, and an older one must not be taken for the last.
+            self._velocity[:] = 0
         return history
 
     def save(self, path: str | os.PathLike[str]) -> None:

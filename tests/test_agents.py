@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 import os
 import random
 import re
@@ -11,8 +12,10 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import reference
@@ -20,12 +23,15 @@ from conftest import FIXTURES
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdgammon import Owner, Position, Situation, evaluate, load_agent
+from tdgammon import Agent, Owner, Position, Situation, evaluate, load_agent
+from tdgammon.agents import NetworkAgent
 from tdgammon.agents import gnubg as gnubg_module
-from tdgammon.checkpoint import load_checkpoint
+from tdgammon.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from tdgammon.engine.evaluator import Brain
 from tdgammon.errors import AgentError, CheckpointError
 from tdgammon.game.ids import Scene
-from tdgammon.intervals import Mean
+from tdgammon.network.archive import read_archive
+from tdgammon.network.model import Network
 
 CHECKPOINT = FIXTURES / "run" / "latest.npz"
 START = Position.start()
@@ -43,17 +49,8 @@ def test_the_kernel_and_the_python_game_loops_agree_on_any_number_of_threads(age
 @pytest.mark.parametrize("rules", [{}, {"cube": True}, {"match_length": 3}])
 def test_swapping_seats_cancels_all_luck_between_equals(rules):
     result = evaluate("classic", "classic", 100, **rules)
-    assert (result.points_per_game, result.points_per_game_ci95, result.win_rate) == (0, 0, 0.5)
+    assert (result.points_per_game, result.win_rate) == (0, 0.5)
     assert result.gammon_rate == result.gammon_loss_rate
-
-
-def test_intervals_cover_the_truth_19_times_in_20():
-    results = [evaluate("random", "random", 100, seed=seed, threads=1) for seed in range(300)]
-    assert 0.91 < np.mean([abs(r.points_per_game) < r.points_per_game_ci95 for r in results]) < 0.99
-    assert 0.91 < np.mean([abs(r.win_rate - 0.5) < r.win_rate_ci95 for r in results]) < 0.99
-    mean = Mean()
-    mean.add(range(10))
-    assert mean.ci95 == pytest.approx(2.262 * np.std(range(10), ddof=1) / 10**0.5, rel=1e-3)
 
 
 def test_the_shipped_networks_are_as_strong_as_they_should_be():
@@ -87,8 +84,65 @@ def test_a_users_own_agent(command):
     assert command.json("evaluate", "mine:First", "--games", 100)[0]["points_per_game"] < 0
     message = command.error("evaluate", "mine:Cheat")
     assert "mine:Cheat chose 24/18(2)" in message and "in position" in message
-    assert "ZeroDivisionError" in command.error("evaluate", "mine:Crash")
+    assert re.search(r"ZeroDivisionError: .*mine.py, line 6\)", command.error("evaluate", "mine:Crash"))
+    (command.folder / "broken.py").write_text("import json\njson.loads('')\n")
+    assert "broken.py, line 2)" in command.error("evaluate", "broken:Agent")
     assert "cannot load" in command.error("evaluate", "mine:Missing")
+
+
+class ByName:
+    def __init__(self):
+        self.inner = load_agent("classic")
+
+    def choose(self, position, dice, depth=0, *, situation=None):
+        assert depth == 0
+        return self.inner.choose(position, dice, situation)
+
+    def cube_decision(self, position, situation=None):
+        return self.inner.cube_decision(position, situation)
+
+
+class ByPlace(ByName):
+    def choose(self, position, dice, score):
+        return self.inner.choose(position, dice, score)
+
+    def cube_decision(self, *arguments):
+        return self.inner.cube_decision(*arguments)
+
+
+class Subclass(ByName, Agent):
+    pass
+
+
+@pytest.mark.parametrize("wrapper", [ByName, ByPlace, Subclass])
+def test_a_users_agent_sees_the_cube_and_the_score(wrapper):
+    ours, wrapped = (evaluate(agent, "expert", 20, match_length=5) for agent in ("classic", wrapper()))
+    assert replace(wrapped, agent="classic") == ours
+    assert evaluate(wrapper(), "classic", 40, cube=True).points_per_game == 0
+
+
+def test_an_agents_own_option_is_not_taken_for_the_situation():
+    class Picker:
+        def choose(self, position, dice, index=0):
+            return position.legal_plays(dice)[index]
+
+    assert evaluate(Picker(), games=2, cube=True).games == 2
+
+
+@pytest.mark.parametrize("base", [Agent, NetworkAgent])
+def test_a_subclass_is_checked_like_any_other(base, expert):
+    class Cheat(base):
+        def choose(self, position, dice, situation=None):
+            return position.legal_plays((6, 6))[0]
+
+    cheat = Cheat("cheat", expert.brain) if base is NetworkAgent else Cheat("cheat")
+    with pytest.raises(AgentError, match=r"cheat chose .* not a legal play"):
+        evaluate(cheat, games=2)
+    with pytest.raises(AgentError, match="not a legal play"):
+        env = gymnasium.make("tdgammon/Backgammon-v0", opponent=cheat).unwrapped
+        env.reset(options={"dice": (3, 1)}, seed=0)
+        while not env.step_afterstate(0)[2]:
+            continue
 
 
 @pytest.mark.parametrize(
@@ -126,6 +180,21 @@ def rewritten(path, **changes):
 def test_foreign_checkpoints(tmp_path, changes, cause):
     with pytest.raises(CheckpointError, match=cause):
         load_agent(rewritten(tmp_path / "bad.npz", **changes))
+
+
+def test_a_network_that_overflows_is_refused(command):
+    network = Network((198, 32, 32, 32, 32, 6), ["squared_relu"] * 4 + ["sigmoid"])
+    save_checkpoint(
+        command.folder / "wild.npz", Checkpoint(Brain(network.randomize(np.random.default_rng(0), 500)), 0, {})
+    )
+    assert reference.forward(network.matrices()[:-1], network.units[:-1], reference.raw_inputs(START)).max() > 1e39
+    assert "overflow" in command.error("hint", START.id, "31", "--agent", "wild.npz")
+
+
+@pytest.mark.parametrize("error", [MemoryError, KeyError, TypeError, PermissionError])
+def test_a_sound_file_is_not_blamed_for_other_errors(error):
+    with pytest.raises(error), read_archive(CHECKPOINT, "checkpoint"):
+        raise error
 
 
 def test_an_array_that_lies_about_its_size(tmp_path):
@@ -179,6 +248,27 @@ def test_gnubg_is_told_of_the_score_and_the_cube(ask_gnubg, expert):
             decision = agent.cube_decision(scene.position, scene.situation)
             assert decision.take == ("pass" not in action), scene
             assert decision.double == action.startswith(("Double", "Redouble")) or "Optional" in action, scene
+
+
+def test_forked_workers_each_get_their_own_gnubg(gnubg):
+    def work():
+        plays = [str(agent.choose(*each)) for each in decisions]
+        answers.put((agent.connection().process.pid, plays))
+        agent.close()
+
+    context, decisions = multiprocessing.get_context("fork"), reference.random_decisions(30, seed=0)
+    with load_agent("gnubg") as agent:
+        wanted, answers = [str(agent.choose(*each)) for each in decisions], context.Queue()
+        workers = [context.Process(target=work, daemon=True) for _ in range(2)]
+        for worker in workers:
+            worker.start()
+        pids, plays = zip(*(answers.get(timeout=60) for _ in workers), strict=True)
+        assert len({*pids, agent.connection().process.pid}) == 3 and list(plays) == [wanted] * 2
+        assert str(agent.choose(START, (3, 1))) == "8/5 6/5"
+        # Closing must not wait for a child that holds copies of the pipes.
+        (sleeper := context.Process(target=time.sleep, args=(120,), daemon=True)).start()
+    assert sleeper.is_alive()
+    sleeper.kill()
 
 
 def test_a_missing_or_dying_gnubg_is_one_message(gnubg, monkeypatch):

@@ -90,11 +90,12 @@ def test_the_cheapest_play_is_usually_priced_exactly(kinds, share_wrong):
     assert np.mean(np.array(errors) != 0) < share_wrong and np.mean(np.abs(errors)) < 0.4
 
 
-@pytest.mark.parametrize("on_the_six", [2, 3, 4])
-def test_the_rolls_that_leave_a_shot_when_bearing_off(on_the_six):
-    position = Position.from_counts({6: on_the_six, 5: 3, 4: 2, 3: 2, 2: 2, 1: 2}, {25: 1})
+@pytest.mark.parametrize(("stacks", "rolls"), [((3, 2, 2), 12), ((2, 3, 4), 2), ((3, 3, 2), 0)])
+def test_the_rolls_that_leave_a_shot_when_bearing_off(stacks, rolls):
+    position = Position.from_counts(dict(zip((6, 5, 4), stacks, strict=True)) | {3: 2, 2: 2, 1: 2}, {25: 1})
     exposed = [d for d in ROLLS if all(1 in play.result.theirs[1:] for play in position.legal_plays(d))]
-    assert feature(position, "rolls that must leave a blot") == pytest.approx(sum(map(chance, exposed)), abs=3 / 36)
+    assert 36 * sum(map(chance, exposed)) == pytest.approx(rolls)
+    assert 36 * feature(position, "rolls that must leave a blot") == pytest.approx(rolls)
 
 
 def test_the_rolls_that_make_a_point_at_the_start():

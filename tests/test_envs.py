@@ -202,3 +202,10 @@ def test_rendering(capsys):
     assert "X to play 3 1" in frames["ansi"] and frames["ansi"] in capsys.readouterr().out
     env.step(6 * 8 + 2)
     assert frames["rgb_array"].shape == (432, 496, 3) and not np.array_equal(env.render(), frames["rgb_array"])
+
+
+def test_numpy_numbers_seed_as_plain_ones_do():
+    single, vector = gymnasium.make("tdgammon/Backgammon-v0"), gymnasium.make_vec("tdgammon/Backgammon-v0", np.int8(2))
+    assert np.array_equal(single.reset(seed=np.uint8(255))[0], single.reset(seed=255)[0])
+    for seed in np.uint8(255), np.array([255, 256]):
+        assert np.array_equal(vector.reset(seed=seed)[0], vector.reset(seed=255)[0])

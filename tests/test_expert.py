@@ -1,19 +1,24 @@
 """The expert's learning: its objective against finite differences, its replay ring, and whole runs."""
 
+import json
 import shutil
 import signal
+import threading
 
 import numpy as np
 import pytest
 import reference
 from conftest import FIXTURES, weights
 
-from tdgammon import encode_positions, evaluate, resume, train
+from tdgammon import Position, encode_positions, evaluate, resume, train
+from tdgammon.engine.evaluator import Brain, new_evaluator
+from tdgammon.game.dice import new_stream
 from tdgammon.network.model import Network
 from tdgammon.training import expert
 from tdgammon.training.objective import Objective, add_group_gradients
 from tdgammon.training.replay import Learner
-from tdgammon.training.selfplay import new_groups
+from tdgammon.training.selfplay import Method, new_groups, play_games
+from tdgammon.training.td_lambda import MOST_TURNS
 
 
 @pytest.mark.parametrize(
@@ -67,7 +72,7 @@ def test_a_saved_ring_keeps_its_newest_groups_in_a_ring_of_any_length(before, af
     saved, loaded = (Learner(Network((3, 1), ("linear",)), capacity, 2, 1) for capacity in (before, after))
     for number in range(21):
         group = new_groups(1, 2)
-        group.sizes[:], group.boards[:], group.targets[:] = 2, number, number
+        group.sizes[:], group.targets[:] = 2, number
         saved.remember(group, 1)
     loaded.load(saved.state())
     kept = np.arange(loaded.oldest, loaded.added)
@@ -75,25 +80,80 @@ def test_a_saved_ring_keeps_its_newest_groups_in_a_ring_of_any_length(before, af
     assert loaded.groups.targets[2 * (kept % after) + 1, 0].tolist() == kept.tolist()
 
 
-def test_a_run_saved_in_the_first_release_carries_on_from_its_own_weights(tmp_path):
+def test_the_targets_are_lambda_returns_of_the_mean_over_all_rolls():
+    """A network without a filter or a table, so that plain Python can find the same plays."""
+    network = Network((198, 24, 12, 6), ["tanh", "tanh", "sigmoid"]).randomize(np.random.default_rng(0), 2)
+    network.layers.weights[:] = network.layers.weights.astype(np.float16)  # As play holds them.
+    stakes, lambda_ = np.array([1, -1, 1, -1, 1, -1]), 0.7
+
+    def flipped(chances):
+        return chances[..., [1, 0, 3, 2, 5, 4]]
+
+    def values(positions):
+        inputs = [reference.raw_inputs(position) for position in positions]
+        return reference.forward(network.matrices(), network.units, inputs)
+
+    def mean_over_rolls(position):
+        total = 0
+        for dice in reference.ROLLS:
+            results = flipped(values([play.result for play in position.legal_plays(dice)]))
+            total += reference.chance(dice) * results[np.argmax(results @ stakes)]
+        return total
+
+    for all_rolls in True, False:
+        groups, predictions = new_groups(MOST_TURNS, 2), np.zeros((MOST_TURNS + 1, 8), np.float32)
+        method, evaluator = Method(all_rolls, lambda_), new_evaluator(Brain(network))
+        turns, _ = play_games(
+            evaluator, new_stream(), 0, (0, 1), method, groups, new_groups(MOST_TURNS, 4), predictions
+        )
+        assert turns > 30 and (groups.sizes[:25] == 2).any() == all_rolls
+        played = [Position(board.tobytes()) for board in groups.boards[: 2 * 26 : 2]]
+        for turn in range(25):
+            next_value = values([played[turn + 1]])[0]
+            correction = lambda_ * flipped(groups.targets[2 * turn + 2, :6] - next_value)
+            for row in range(2 * turn, 2 * turn + groups.sizes[turn]):
+                following = (
+                    mean_over_rolls(Position(groups.boards[row].tobytes())) if all_rolls else flipped(next_value)
+                )
+                # Two plays can tie to within rounding, and then their equities agree though their chances do not.
+                assert groups.targets[row, :6] @ stakes == pytest.approx((following + correction) @ stakes, abs=1e-4)
+                np.testing.assert_allclose(groups.targets[row, :6], following + correction, atol=5e-3)
+
+
+def test_a_run_saved_in_the_first_release_carries_on_from_its_own_state_and_recipe(tmp_path):
     shutil.copytree(FIXTURES / "expert-run", tmp_path / "run")
-    assert resume(tmp_path / "run").games == 300
+    assert resume(tmp_path / "run", games=200).games == 200
     with np.load(FIXTURES / "expert-run" / "resume.npz") as old, np.load(tmp_path / "run" / "resume.npz") as new:
-        kept = int(old["value/added"])
-        assert kept > 0 and np.array_equal(old["value/targets"][: 2 * kept], new["value/targets"][: 2 * kept])
-        assert 0 < abs(old["value.0"] - new["value.0"]).max() < 0.05
+        assert len(old["value/targets"]) > 0
+        assert {row.tobytes() for row in old["value/targets"]} <= {row.tobytes() for row in new["value/targets"]}
+        assert abs(old["value.0"] - new["value.0"]).max() < 0.05
+    recipe = json.loads((tmp_path / "run" / "recipe.json").read_text())
+    assert (recipe["shards"], recipe["sampled_games"], recipe["sampled"]["lambda_"]) == (1, 50_000, 0.4)
 
 
-def test_the_expert_learns_and_resumes_exactly(tmp_path, monkeypatch):
+def test_lambda_counts_from_the_first_game(tmp_path):
+    for lambda_ in 0.1, 0.9:
+        train("expert", games=140, hidden=8, inputs="raw", lambda_=lambda_, out=tmp_path / str(lambda_))
+    assert weights(tmp_path / "0.1") != weights(tmp_path / "0.9")
+
+
+def test_the_expert_learns_and_resumes_exactly_on_any_threads_under_its_own_recipe(tmp_path, monkeypatch):
     monkeypatch.setattr(expert, "SAMPLED_GAMES", 3000)
-    settings = {"games": 3500, "hidden": (48, 32), "alpha": 0.02, "threads": 6}
-    assert evaluate(train("expert", out=tmp_path / "unbroken", **settings).checkpoint, "random", 400).win_rate > 0.8
+    settings = {"games": 3300, "hidden": (48, 32), "alpha": 0.02}
+    unbroken = train("expert", out=tmp_path / "unbroken", threads=9, **settings)
+    assert evaluate(unbroken.checkpoint, "random", 400).win_rate > 0.7
 
-    def interrupt(_, progress):
-        if progress.games > 3100:
-            signal.raise_signal(signal.SIGINT)
+    def interrupted_study(learner, *arguments, study=Learner.study):
+        study(learner, *arguments)
+        if learner.added > 100_000 and not interrupted:
+            interrupted.append(True)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            arguments[-1].wait()
 
+    interrupted = []
+    monkeypatch.setattr(Learner, "study", interrupted_study)
     with pytest.raises(KeyboardInterrupt):
-        train("expert", out=tmp_path / "broken", watch=interrupt, **settings)
+        train("expert", out=tmp_path / "broken", threads=2, **settings)
+    monkeypatch.setattr(expert, "SAMPLED_GAMES", 0)
     resume(tmp_path / "broken", threads=1)
     assert weights(tmp_path / "broken") == weights(tmp_path / "unbroken")

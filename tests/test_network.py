@@ -68,6 +68,23 @@ def test_fit_takes_the_textbook_steps(batch, momentum, fixed_step):
     np.testing.assert_allclose(model.weights[0], weights, atol=1e-5)
 
 
+@pytest.mark.parametrize("options", [{"batch": None}, {"batch": 2, "shuffle": True}])
+def test_many_short_fits_equal_one_long_one(options):
+    short, long, plain = (Model([2, 3, 1]) for _ in range(3))
+    for _ in range(100):
+        short.fit(BITS, XOR, epochs=1, momentum=0.9, **options)
+    long.fit(BITS, XOR, epochs=100, momentum=0.9, **options)
+    plain.fit(BITS, XOR, epochs=100, **options)
+    assert np.array_equal(short.weights[0], long.weights[0]) and not np.allclose(short.weights[0], plain.weights[0])
+
+
+def test_outputs_that_overflow_are_refused():
+    model = Model.from_weights([[[1e30], [0]]], "squared_relu")
+    for call in lambda: model.predict([0, 1]), lambda: model.loss([1], [0]), lambda: model.gradient([1], [0]):
+        with pytest.raises(DataError, match="overflow"):
+            call()
+
+
 def test_an_adaptive_rate_recovers_from_one_far_too_high():
     history = Model([2, 1], "linear").fit(
         BITS, [0, 1, 2, 3], rate=1000, epochs=500, batch=None, adaptive=True, tolerance=1e-6
@@ -137,11 +154,21 @@ def test_save_and_load(tmp_path):
         Model.load(tmp_path / "other.npz")
 
 
-def test_soap_crosses_a_narrow_valley_that_is_not_along_the_axes():
-    random = np.random.default_rng(4)
-    inputs = random.normal(size=(500, 12)) * np.geomspace(1, 0.01, 12) @ np.linalg.qr(random.normal(size=(12, 12)))[0]
-    wanted, weights = random.normal(size=(12, 3)), np.zeros((12, 3), np.float32)
-    optimiser = Soap(weights, weight_decay=0)
-    for step in range(1500):
-        optimiser.step((inputs.T @ inputs @ (weights - wanted)).astype(np.float32), 0.05 * (1 - step / 1500))
-    np.testing.assert_allclose(weights, wanted, atol=0.02)
+def test_soap_crosses_narrow_valleys_that_are_not_along_the_axes(monkeypatch):
+    """One descent is chaotic, so rounding moves its end tenfold. Many together are steady, and far ahead of Adam's."""
+
+    def typical_error():
+        random, errors = np.random.default_rng(4), []
+        for _ in range(8):
+            rotation = np.linalg.qr(random.normal(size=(12, 12)))[0]
+            inputs = random.normal(size=(500, 12)) * np.geomspace(1, 0.03, 12) @ rotation
+            wanted, weights = random.normal(size=(12, 12)), np.zeros((12, 12), np.float32)
+            optimiser, curvature = Soap(weights, weight_decay=0), inputs.T @ inputs
+            for step in range(400):
+                optimiser.step((curvature @ (weights - wanted)).astype(np.float32), 0.1 * (1 - step / 400))
+            errors.append(abs(weights - wanted).mean())
+        return np.median(errors)
+
+    ours = typical_error()
+    monkeypatch.setattr(Soap, "_renew_basis", lambda _: None)  # Which leaves Adam.
+    assert ours < typical_error() / 5

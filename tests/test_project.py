@@ -1,27 +1,36 @@
-"""The project as a whole: its docs' examples, its layers, its stored formats and its behaviour on an unkind machine."""
+"""The project as a whole: its docs' examples, its layers, its dependencies and its stored formats."""
 
 import ast
 import doctest
+import importlib.metadata
+import json
 import os
 import re
-import resource
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
+from itertools import pairwise, takewhile
 
 import pytest
 from conftest import COMMAND, FIXTURES, ROOT
 
-from tdgammon import evaluate, resume, train
+from tdgammon import evaluate, resume
 from tdgammon.checkpoint import load_checkpoint
+from tdgammon.coach.analysis import analyze_files
+from tdgammon.game.matfile import read_match
+from tdgammon.lessons import LESSONS
 from tdgammon.supervised import Model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A module may import from its own part and from those before it.
 LAYERS = [
     "errors",
+    "sources",
     "files",
+    "cache",
+    "interrupts",
     "text",
     "intervals",
     "parallel",
@@ -55,6 +64,33 @@ def test_python_examples(page, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
 
 
+def expected_output(words):
+    """A pattern for what a command must print, given its arguments."""
+    name, *arguments = words
+    given, options = list(takewhile(lambda word: not word.startswith("--"), arguments)), dict(pairwise(arguments))
+    games = f"{int(options['--games']):,}" if "--games" in options else r"[\d,]+"
+    opponent, equity = re.escape(options.get("--vs", "")), r"[+-]\d\.\d{3}"
+    match name:
+        case "train":
+            return rf"^Trained on {games} games.*^Against pubeval: {equity} ± 0\.0"
+        case "evaluate":
+            rows = "".join(rf".*^{re.escape(agent)} +[-+\d.]+" for agent in given)
+            return rf"^Against {opponent or 'pubeval'}, {games} (games|matches){rows}"
+        case "play":
+            return rf"against {opponent}.*BAR"
+        case "hint" if len(given) > 1:
+            best = {"31": "8/5 6/5"}.get(given[1], r"\S+/\d") if given[0] == "4HPwATDgc/ABMA" else ""
+            interval = " ± " * ("--rollout" in options)
+            return rf"to play {given[1][0]}-{given[1][1]}.*^Play [^\n]*\n{best}[^\n]*{equity}{interval}"
+        case "hint":
+            return rf"BAR.*{equity}"
+        case "analyze":
+            return rf"^{re.escape(given[0])}: .*^Player +Error rate.*\d\.\d \([1-9]"
+        case "lesson":
+            return rf"^Picture: \S*{given[0]}" if given else ".*".join(f"^{lesson} " for lesson in LESSONS)
+    pytest.fail(f"say here what `tdgammon {name}` must print")
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "\n$ tdgammon" in page.read_text()], ids=lambda page: page.name
 )
@@ -62,7 +98,15 @@ def test_command_examples(page, command):
     shutil.copy(FIXTURES / "unfinished.mat", command.folder / "club.mat")
     for line in re.findall(r"^\$ tdgammon (.*)", page.read_text(), re.MULTILINE):
         if "gnubg" not in line or shutil.which("gnubg", path=f"{os.environ['PATH']}:/usr/games"):
-            assert command(*shlex.split(line, comments=True))
+            words = shlex.split(line, comments=True)
+            output = command(*words)
+            assert not re.search(r"\b(nan|inf|None)\b", output), output
+            if "--json" in words:
+                assert json.loads(output)
+            else:
+                assert re.search(expected_output(words), output, re.MULTILINE | re.DOTALL), (line, output)
+            for option, file in pairwise(words):
+                assert option not in ("--out", "--plot", "--save") or (command.folder / file).exists()
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -98,61 +142,28 @@ def test_stored_checkpoints_networks_and_runs_keep_opening(tmp_path):
     assert (checkpoint.games, checkpoint.brain.network.sizes, checkpoint.settings["seed"]) == (5000, (198, 8, 4), 7)
     assert evaluate(FIXTURES / "run", "random", 200).win_rate > 0.9
     assert Model.load(FIXTURES / "xor.npz").predict([[0, 1], [1, 1]]).round().tolist() == [[1], [0]]
-    for name, games in ("run", 8000), ("expert-run", 300):
-        shutil.copytree(FIXTURES / name, tmp_path / name)
-        assert resume(tmp_path / name).games == games
+    shutil.copytree(FIXTURES / "run", tmp_path / "run")
+    assert resume(tmp_path / "run").games == 8000
 
 
-def test_a_full_disk_loses_nothing(command):
-    train(games=100, out=command.folder / "run")
-    before = (command.folder / "run" / "resume.npz").read_bytes()
-
-    def fill():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    assert "resume.npz: File too large" in command.error("train", "--resume", "run", "--games", 200, preexec_fn=fill)
-    assert (command.folder / "run" / "resume.npz").read_bytes() == before
-    assert command.json("train", "--resume", "run", "--games", 200)["games"] == 200
-    with open("/dev/full", "w") as full:
-        assert "No space" in command.error("lesson", capture_output=False, stdout=full, stderr=subprocess.PIPE)
+def test_one_path_as_text_is_enough():
+    path = str(FIXTURES / "unfinished.mat")
+    (report,) = analyze_files(path, "classic")
+    assert report.games == len(read_match(path).games) == 1
 
 
-@pytest.mark.parametrize("args", [("lesson",), ("hint", "4HPwATDgc/ABMA", "31", "--json"), ("play", "--vs", "random")])
-def test_a_closed_pipe_is_silent(command, args):
-    reader, writer = os.pipe()
-    os.close(reader)
-    assert command.run(*args, capture_output=False, stdout=writer, stderr=subprocess.PIPE).stderr == ""
-    os.close(writer)
-
-
-def test_a_terminal_that_knows_only_ascii(command):
-    assert "w = (-2, -3)" in command("lesson", "perceptron", env=os.environ | {"PYTHONIOENCODING": "ascii"})
-
-
-@pytest.mark.parametrize("cache", ["/dev/null/unwritable", "shared by two é"])
-def test_two_processes_compile_at_once_with_or_without_a_cache(tmp_path, cache):
-    script = "from tdgammon import Position; print(len(Position.start().legal_plays((3, 1))))"
-    options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "cwd": tmp_path, "stdout": subprocess.PIPE}
-    for count in 2, 1:
-        processes = [subprocess.Popen([sys.executable, "-c", script], **options) for _ in range(count)]
-        assert [process.communicate()[0] for process in processes] == [b"16\n"] * count
-
-
-def test_the_compile_cache_notices_an_edited_constant_and_survives_damage(tmp_path):
-    shutil.copytree(ROOT / "tdgammon", tmp_path / "tdgammon", ignore=shutil.ignore_patterns("*.npz", "__pycache__"))
-    (tmp_path / "tdgammon" / "user.py").write_text(
-        "from tdgammon.constant import VALUE\nfrom tdgammon.jit import kernel\n"
-        "@kernel\ndef get(): return VALUE\nprint(get())"
-    )
-
-    def run(value):
-        (tmp_path / "tdgammon" / "constant.py").write_text(f"VALUE = {value}")
-        environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}
-        return int(
-            subprocess.check_output([sys.executable, "-B", "-m", "tdgammon.user"], cwd=tmp_path, env=environment)
-        )
-
-    assert (run(1), run(2)) == (1, 2)
-    for path in (tmp_path / "cache").rglob("*.nb?"):
-        path.write_bytes(path.read_bytes()[:20])
-    assert run(2) == run(2) == 2
+def test_every_import_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = {
+        re.split("[<>=]", each)[0] for each in project["dependencies"] + extras["pettingzoo"] + extras["classifiers"]
+    }
+    imported = {
+        name
+        for path in [*(ROOT / "tdgammon").glob("*.py"), *(ROOT / "tdgammon").glob("*/*.py")]
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in [getattr(node, "module", node.names[0].name).partition(".")[0]]
+    }
+    homes = importlib.metadata.packages_distributions()
+    assert {homes[name][0].lower() for name in imported - sys.stdlib_module_names - {"tdgammon"}} == declared

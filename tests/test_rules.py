@@ -1,10 +1,11 @@
 import pickle
+from types import SimpleNamespace
 
 import gnubg_nn
 import pytest
 import reference
 
-from tdgammon import Position, load_agent
+from tdgammon import Play, Position, TDGammonError, encode_positions, load_agent
 from tdgammon.errors import PositionError
 
 # Each side's checkers are in its own numbering, so the opponent's point p is the mover's 25 - p.
@@ -126,3 +127,17 @@ def test_pubeval_picks_the_plays_of_gnubg_nn():
         theirs = position.parse_play(" ".join(str(place + 1) for place in places), dice)
         ours = pubeval.choose(position, dice)
         assert ours == theirs or (ours.result.is_over and theirs.result.is_over), (position, dice)
+
+
+def test_the_constructors_check_what_they_are_given():
+    start = Position.start()
+    assert Position("4HPwATDgc/ABMA") == Position(b"4HPwATDgc/ABMA") == Position(start.board) == start
+    for board in b"", None, bytes(64), b"\xff" * 64, start.board[:-1] + b"\1", b"\1" + start.board[1:]:
+        with pytest.raises(PositionError):
+            Position(board)
+    with pytest.raises(PositionError, match="not a Position"):
+        encode_positions([start, SimpleNamespace(board=b"")])
+    assert encode_positions(iter([start])).shape == (1, 198)
+    for packed in 0, 1, 2**40 - 1, -1, "8/5":
+        with pytest.raises(TDGammonError):
+            Play(start, packed)

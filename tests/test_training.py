@@ -1,17 +1,20 @@
 import csv
+import json
 import random
+import shutil
 import signal
 import subprocess
 import time
+from dataclasses import asdict
 
 import numpy as np
 import pytest
 import reference
-from conftest import COMMAND, ROOT, weights
+from conftest import COMMAND, FIXTURES, ROOT, weights
 
 from tdgammon import evaluate, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
-from tdgammon.errors import DivergenceError, SettingError
+from tdgammon.errors import CheckpointError, DivergenceError, SettingError
 from tdgammon.game.dice import new_stream
 from tdgammon.game.position import Position
 from tdgammon.network.model import Network
@@ -65,9 +68,68 @@ def test_the_command_learns_and_leaves_a_run(command):
     assert "keeps its settings" in command.error("train", "--resume", folder, "--seed", 5)
 
 
+def test_the_seed_alone_fixes_the_weights(tmp_path):
+    for threads in 1, 2, 64:
+        train(games=2000, threads=threads, out=tmp_path / str(threads))
+    train(games=2000, threads=2, seed=1, out=tmp_path / "other")
+    assert weights(tmp_path / "1") == weights(tmp_path / "2") == weights(tmp_path / "64") != weights(tmp_path / "other")
+
+
+def test_numpy_numbers_are_numbers(tmp_path):
+    plain = {"games": 300, "minutes": 8.0, "hidden": 8, "seed": 1, "alpha": 0.125, "lambda_": 0.5, "threads": 2}
+    train(out=tmp_path / "plain", **plain)
+    kinds = {int: np.uint16, float: np.float32}
+    train(out=tmp_path / "numpy", **{name: kinds[type(value)](value) for name, value in plain.items()})
+    assert (tmp_path / "numpy" / "settings.json").read_text() == (tmp_path / "plain" / "settings.json").read_text()
+    assert resume(tmp_path / "numpy", games=np.int64(400), hidden=np.array([8]), threads=np.int8(1)).games == 400
+    result = evaluate("random", games=np.uint8(2), seed=np.uint64(1), match_length=np.uint8(3), jacoby=np.False_)
+    assert json.dumps(asdict(result)) == json.dumps(asdict(evaluate("random", games=2, seed=1, match_length=3)))
+
+
+def test_too_few_minutes_leave_a_run_its_target(tmp_path):
+    shutil.copytree(FIXTURES / "run", tmp_path, dirs_exist_ok=True)
+    with pytest.raises(SettingError, match="already trained"):
+        resume(tmp_path, minutes=1e-4)
+    assert resume(tmp_path).games == 8000
+
+
+def edit_run(folder, edit):
+    arrays = dict(np.load(folder / "resume.npz"))
+    edit(metadata := json.loads(str(arrays["metadata"])))
+    np.savez(folder / "resume.npz", **arrays | {"metadata": np.array(json.dumps(metadata))})
+
+
+def test_a_run_resumes_under_the_recipe_that_it_saved(tmp_path):
+    train(games=500, hidden=8, out=tmp_path / "usual")
+    shutil.copytree(tmp_path / "usual", tmp_path / "other")
+    edit_run(tmp_path / "other", lambda run: run["recipe"].update(momentum=0.1))
+    for name in "usual", "other":
+        resume(tmp_path / name, games=1000)
+    assert weights(tmp_path / "usual") != weights(tmp_path / "other")
+    assert json.loads((tmp_path / "other" / "recipe.json").read_text())["momentum"] == 0.1
+
+
 @pytest.mark.parametrize(
-    "options", [{"inputs": "features"}, {"inputs": "tactics"}, {"hidden": (24, 12)}, {"threads": 8}]
+    ("part", "changes", "cause"),
+    [
+        ("recipe", {"version": 2}, "newer"),
+        ("recipe", {"novelty": 1}, "newer"),
+        ("recipe", {"learners": 0}, "learners"),
+        ("settings", {"preset": ["classic"]}, "preset"),
+        ("settings", {"start": 1}, "start"),
+        ("settings", {"speed": 1}, "speed"),
+        ("progress", {"seconds": None}, "time spent"),
+        ("progress", {"log": [{}]}, "lacks 'games'"),
+    ],
 )
+def test_a_run_that_cannot_be_followed_is_refused(tmp_path, part, changes, cause):
+    shutil.copytree(FIXTURES / "run", tmp_path, dirs_exist_ok=True)
+    edit_run(tmp_path, lambda run: run.setdefault(part, {}).update(changes))
+    with pytest.raises(CheckpointError, match=cause):
+        resume(tmp_path)
+
+
+@pytest.mark.parametrize("options", [{"inputs": "features"}, {"inputs": "tactics"}, {"hidden": (24, 12)}])
 def test_other_shapes_learn(tmp_path, options):
     assert evaluate(train(games=6000, out=tmp_path, **options).checkpoint, "random", 400).win_rate > 0.9
 

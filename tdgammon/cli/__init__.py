@@ -7,7 +7,9 @@ import sys
 import typer
 
 from tdgammon.cli import analyze, evaluate, hint, lesson, play, train
+from tdgammon.cli.streams import prepare_streams
 from tdgammon.errors import TDGammonError
+from tdgammon.interrupts import exit_soon_after_interrupt
 
 app = typer.Typer(
     help="Backgammon that teaches itself by TD(λ) self-play.",
@@ -22,19 +24,20 @@ for command in train.train, evaluate.evaluate, play.play, hint.hint, analyze.ana
 
 
 def main() -> None:
-    for stream in sys.stdin, sys.stdout, sys.stderr:
-        if stream and hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     if sys.stderr.isatty():
         logging.getLogger("tdgammon").addHandler(logging.StreamHandler())
         logging.getLogger("tdgammon").setLevel(logging.INFO)
     try:
         try:
+            exit_soon_after_interrupt()
             app(prog_name="tdgammon")
         finally:
             sys.stdout.flush()
     except TDGammonError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Allow more, or use fewer threads or a smaller network")
     except OSError as error:
         # Output that cannot be written would otherwise be tried again, and fail aloud, on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -162,10 +162,13 @@ def analyze_match(match: Match, agent: object = DEFAULT_JUDGE, threads: int | No
 
 
 def analyze_files(
-    paths: Iterable[str | os.PathLike[str]], agent: object = DEFAULT_JUDGE, threads: int | None = None
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    agent: object = DEFAULT_JUDGE,
+    threads: int | None = None,
 ) -> Iterator[Report | MatchFileError]:
     """A report for each `.mat` file in turn, or the error that it raised, so that a bad file loses no other."""
-    files, judge, threads = [Path(path) for path in paths], as_judge(agent), thread_count(threads)
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    judge, threads = as_judge(agent), thread_count(threads)
     # With few files, the threads share out each one's games instead.
     across_files, across_games = (threads, 1) if len(files) >= threads else (1, threads)
 

@@ -110,7 +110,7 @@ class Match:
     games: list[Game] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        check_whole("the match length", self.length, 0, MAX_MATCH_LENGTH)
+        self.length = check_whole("the match length", self.length, 0, MAX_MATCH_LENGTH)
         if self.jacoby and (self.length or not self.cube):
             raise SettingError("the Jacoby rule is for money games with the cube")
 

@@ -4,6 +4,7 @@ The format has no standard and its columns drift. So a line is split on its word
 and a cell's column is used only when nothing else tells.
 """
 
+import os
 import re
 import textwrap
 import unicodedata
@@ -174,7 +175,8 @@ def parse_match(text: str, source: str = "the match") -> Match:
     return _Reader(source).read(unicodedata.normalize("NFC", text))
 
 
-def read_match(path: Path) -> Match:
+def read_match(path: str | os.PathLike[str]) -> Match:
+    path = Path(path)
     if not path.is_file():
         raise MatchFileError(f"there is no match file at {path}")
     if path.stat().st_size > MAX_BYTES:

@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from tdgammon.errors import AmbiguousPlayError, IllegalPlayError, PositionError
+from tdgammon.errors import AmbiguousPlayError, IllegalPlayError, PositionError, check_whole
 from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, START, THEIRS, in_contact, points_won, turned
 from tdgammon.game.moves import DIE_BITS, DIE_MASK, HOP_BITS, HOP_MASK, Plays, find_plays, hop_source, moved, new_plays
 from tdgammon.game.notation import Hop, explain_illegal, read_routes, write_hops
@@ -65,17 +65,24 @@ def _in_contact(board: bytes) -> bool:
 class Position:
     """Where the checkers stand, seen from the side on roll. Immutable and hashable.
 
-    Build one with `start`, `from_id` or `from_counts`. The constructor takes a kernel's 64 bytes, unchecked.
+    Build one with `start`, `from_id` or `from_counts`. The constructor takes an ID, or the 64 bytes of a `board`.
     """
 
     __slots__ = ("_board",)
+    _board: bytes
 
-    def __init__(self, board: bytes) -> None:
-        self._board = board
+    def __init__(self, board: str | bytes) -> None:
+        if not isinstance(board, bytes) or len(board) != SLOTS:
+            self._board = self.from_id(board.decode("latin-1") if isinstance(board, bytes) else board)._board
+            return
+        sides = (dict(enumerate(board[first + 1 : first + BAR + 1], 1)) for first in (0, THEIRS))
+        self._board = self.from_counts(*sides)._board
+        if self._board != board:
+            raise PositionError(f"impossible position: a side's checkers do not add up to {CHECKERS}")
 
     @classmethod
     def start(cls) -> "Position":
-        return cls(START.tobytes())
+        return trusted_position(START.tobytes())
 
     @classmethod
     def from_counts(cls, mine: Mapping[int, int], theirs: Mapping[int, int]) -> "Position":
@@ -88,7 +95,7 @@ class Position:
             counts[[first_slot + int(point) for point in side]] = list(side.values())
         if fault := complete(counts):
             raise PositionError(f"impossible position: {FAULTS[fault]}")
-        return cls(counts.tobytes())
+        return trusted_position(counts.tobytes())
 
     @classmethod
     def from_id(cls, text: str) -> "Position":
@@ -102,7 +109,7 @@ class Position:
         counts = _scratch.board
         if fault := unpack(packed, counts):
             raise PositionError(f"impossible position {text.strip()}: {FAULTS[fault]}")
-        return cls(counts.tobytes())
+        return trusted_position(counts.tobytes())
 
     @property
     def board(self) -> bytes:
@@ -148,7 +155,7 @@ class Position:
 
     def turned(self) -> "Position":
         """The same checkers with the other side on roll."""
-        return Position(self._board[THEIRS:] + self._board[:THEIRS])
+        return trusted_position(self._board[THEIRS:] + self._board[:THEIRS])
 
     def check_unfinished(self) -> bytes:
         """The board for a kernel that needs a game in progress."""
@@ -163,7 +170,7 @@ class Position:
 
     def legal_plays(self, dice: Sequence[int]) -> list["Play"]:
         """One play per distinct result. A blocked player has one, with no hops."""
-        return list(map(Play, repeat(self), _scratch.hops[self._find(dice)].tolist()))
+        return list(map(trusted_play, repeat(self), _scratch.hops[self._find(dice)].tolist()))
 
     def parse_play(self, text: str, dice: Sequence[int]) -> "Play":
         """The legal play that this notation describes, such as `8/5 6/5` or `bar/22* 13/10(2)`."""
@@ -182,7 +189,7 @@ class Position:
         hits = {at: {point for point in blots if not boards[at + THEIRS + BAR - point]} for at in fitting}
         fitting = [at for at in fitting if hits[at] >= landed]
         fitting = [at for at in fitting if not any(hits[other] < hits[at] for other in fitting)]
-        plays = [Play(self, int(_scratch.hops[rows.start + at // SLOTS])) for at in fitting]
+        plays = [trusted_play(self, int(_scratch.hops[rows.start + at // SLOTS])) for at in fitting]
         if len(plays) > 1:
             raise AmbiguousPlayError(f"{text.strip()} could be {' or '.join(map(str, plays))}")
         if not plays:
@@ -203,14 +210,16 @@ class Position:
 class Play:
     """One legal way to play a roll. Plays from one position are equal when their results are.
 
-    They come from `Position.legal_plays` and `parse_play`. The constructor takes a kernel's packed hops, unchecked.
+    They come from `Position.legal_plays` and `parse_play`. The constructor takes a kernel's packed hops.
     """
 
     __slots__ = ("_packed", "_position")
 
     def __init__(self, position: Position, packed: int) -> None:
-        self._position = position
-        self._packed = packed
+        self._position, self._packed = check_position(position), check_whole("a play's packed hops", packed, 0, 2**63)
+        # A play of one hop may have left either die unused, so every roll is tried.
+        if not any(packed in _scratch.hops[position._find(dice)].tolist() for dice in _ROLLS):
+            raise IllegalPlayError(f"no roll has the play {packed} in position {position.id}: use legal_plays")
 
     @property
     def position(self) -> Position:
@@ -222,7 +231,7 @@ class Play:
         """The position after the play, with the opponent on roll."""
         board = _scratch.board
         _write_result(self._position._board, self._packed, board)
-        return Position(board.tobytes())
+        return trusted_position(board.tobytes())
 
     @property
     def hops(self) -> tuple[Hop, ...]:
@@ -255,3 +264,28 @@ class Play:
 
     def __repr__(self) -> str:
         return f"<Play {self} from {self._position.id}>"
+
+
+def check_position(position: object) -> Position:
+    """Return `position` if it is one."""
+    if not isinstance(position, Position):
+        raise PositionError(f"{position!r:.60} is not a Position: build one with Position.from_id")
+    return position
+
+
+_blank = object.__new__
+
+
+def trusted_position(board: bytes) -> Position:
+    """A position from the 64 bytes that one of our kernels wrote, unchecked."""
+    position = _blank(Position)
+    position._board = board
+    return position
+
+
+def trusted_play(position: Position, packed: int) -> Play:
+    """A play from the packed hops that one of our kernels found for this position, unchecked."""
+    play = _blank(Play)
+    play._position = position
+    play._packed = packed
+    return play

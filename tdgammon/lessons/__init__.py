@@ -39,9 +39,11 @@ def run_lesson(
         raise SettingError(f"the {name} lesson takes --{', --'.join(defaults)}, not --{unknown.pop()}")
     if "task" in given:
         given["task"] = given["task"].lower()
-    check_real("rate", given.get("rate", 1), 1e-9, 1e6)
+    if "rate" in given:
+        given["rate"] = check_real("rate", given["rate"], 1e-9, 1e6)
     for option, least, most in ("seed", 0, 2**32 - 1), ("hidden", 1, 256), ("games", 10, 10**7):
-        check_whole(option, given.get(option, least), least, most)
+        if option in given:
+            given[option] = check_whole(option, given[option], least, most)
 
     Path(out).mkdir(parents=True, exist_ok=True)
     board = Blackboard(name, Path(out), quiet)

@@ -56,6 +56,16 @@ class Network:
             matrix[-1] = 0
         return self
 
+    def largest_value(self, largest_input: float) -> float:
+        """A bound on the size of every sum and every output, for any inputs up to this size."""
+        sizes, largest = np.full(self.sizes[0], largest_input, np.float32), np.float32(0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for matrix, unit in zip(map(abs, self.matrices()), self.units, strict=True):
+                sums = np.einsum("i,ij", sizes, matrix[:-1]) + matrix[-1]
+                sizes = sums**2 if unit == "squared_relu" else sums if unit in ("linear", "relu") else sums * 0 + 1
+                largest = np.max([largest, sums.max(), sizes.max()])
+        return float(largest)
+
     def copy(self) -> "Network":
         twin = Network(self.sizes, self.units)
         twin.layers.weights[:] = self.layers.weights

@@ -1,38 +1,68 @@
-"""The classic trainer: Tesauro's sigmoid network, learning by TD(λ) after every game, on all cores.
+"""The classic trainer: Tesauro's sigmoid network, learning by TD(λ) after every game.
 
-Each thread learns alone for a short round from its own dice. The shared weights then move by the threads' mean
-change, with momentum. Momentum speeds up what every round agrees on, so the threads can use a lower, less noisy rate.
+A few learners each learn alone for a short round from their own dice. The shared weights then move by their mean
+change, with momentum. Momentum speeds up what every round agrees on, so the learners can use a lower, less noisy rate.
+Their number is fixed, whatever the threads: more of them would each see fewer games, and learn less in all.
 """
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.engine.evaluator import Brain, new_evaluator
+from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import new_stream
-from tdgammon.game.position import Position
+from tdgammon.game.position import Position, check_position
+from tdgammon.interrupts import Stop
 from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
+from tdgammon.parallel import MAX_THREADS
+from tdgammon.training.recipes import check_version
 from tdgammon.training.settings import Settings
 from tdgammon.training.td_lambda import MOST_TURNS, Rule, learn_from_game, train_games
 from tdgammon.vectors import Array, aligned_zeros
 
 OUTPUTS = 4
-GAMES_PER_ROUND = 250
-LEAST_GAMES_PER_THREAD = 25
 POSITIONS_AT_ONCE = 4
-MOMENTUM = 0.65
-OUTPUT_RATE = 0.3  # As a share of the hidden layers' rate.
-# A game's shrinkage of the first layer, for each unit of the rate. It keeps noise from driving units into saturation.
-WEIGHT_DECAY = 6e-5
+# A kernel cannot be interrupted, so a call has fewer games where the network is large.
+_GAMES_TIMES_WEIGHTS = 4 * 10**6
+
+
+class ClassicRecipe(NamedTuple):
+    version: int = 1
+    learners: int = 2
+    games_per_round: int = 250
+    momentum: float = 0.65
+    output_rate: float = 0.3  # As a share of the hidden layers' rate.
+    # A game's shrinkage of the first layer, for each unit of the rate. It keeps noise from saturating the units.
+    weight_decay: float = 6e-5
+
+    @classmethod
+    def of(cls, settings: Settings) -> "ClassicRecipe":
+        return cls()
+
+    @classmethod
+    def of_first_release(cls, settings: Settings) -> "ClassicRecipe":
+        """For a run that saved no recipe."""
+        return cls(learners=settings.threads, games_per_round=max(250, 25 * settings.threads))
+
+    def check(self) -> None:
+        check_version(self.version, 1)
+        check_whole("learners", self.learners, 1, MAX_THREADS)
+        check_whole("games_per_round", self.games_per_round, 1, 10**6)
 
 
 def trainer_update(network: Network, positions: Sequence[Position], points: int, lambda_: float, rate: float) -> Array:
     """What one game would add to the flat weights if they were held meanwhile, with one rate for all layers."""
-    history = np.array([np.frombuffer(position.board, np.int8) for position in positions])
+    if network.sizes[0] not in INPUTS.values() or network.sizes[-1] not in (4, 6):
+        raise SettingError(f"a network of shape {network.sizes} does not play backgammon")
+    check_whole("the number of positions", len(positions), 1, 10**6)
+    points = check_whole("points", points, 1, 3)
+    history = np.array([np.frombuffer(check_position(position).board, np.int8) for position in positions])
     rule, change = Rule(float(lambda_), float(rate), float(rate)), network.new_gradient()
     learn_from_game(network.layers, network.new_tape(POSITIONS_AT_ONCE), history, len(history), points, rule, change)
     return change
@@ -51,27 +81,33 @@ def new_network(settings: Settings) -> Network:
 
 
 class _Learner:
-    """One thread's copy of the network, with its working space."""
+    """A learner's copy of the network, with its working space."""
 
     def __init__(self, shared: Network) -> None:
         self.shared, self.network = shared, shared.copy()
         self.evaluator = new_evaluator(Brain(self.network))
         self.space = self.network.new_tape(POSITIONS_AT_ONCE), aligned_zeros((MOST_TURNS, SLOTS), np.int8), new_stream()
 
-    def learn(self, seed: int, games: tuple[int, int], rule: Rule) -> Array:
+    def train(self, seed: int, games: tuple[int, int], rule: Rule) -> None:
+        train_games(self.network.layers, self.evaluator, *self.space, seed, games, rule)
+
+    def learn(self, seed: int, games: tuple[int, int], rule: Rule, stop: Stop) -> Array:
         """Start from the shared weights, and return the change that the numbered games make."""
         layers = self.network.layers
         layers.weights[:] = self.shared.layers.weights
-        train_games(layers, self.evaluator, *self.space, seed, games, rule)
+        at_once = 1 + _GAMES_TIMES_WEIGHTS // len(layers.weights)
+        for first in range(*games, at_once):
+            stop.check()
+            self.train(seed, (first, min(first + at_once, games[1])), rule)
         return layers.weights - self.shared.layers.weights
 
 
 class ClassicTrainer:
     seconds_between_saves = 3
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.brain = settings, Brain(new_network(settings))
-        self.games_per_round = max(GAMES_PER_ROUND, LEAST_GAMES_PER_THREAD * settings.threads)
+    def __init__(self, settings: Settings, recipe: ClassicRecipe) -> None:
+        self.settings, self.recipe, self.brain = settings, recipe, Brain(new_network(settings))
+        self.games_per_round = recipe.games_per_round
         self.velocity, self.first_layer = self.brain.network.new_gradient(), self.brain.network.matrices()[0][:-1]
         self.learners: list[_Learner] = []
 
@@ -85,20 +121,21 @@ class ClassicTrainer:
 
     def prepare(self) -> None:
         """Allocate and compile."""
-        self.learners = [_Learner(self.brain.network) for _ in range(self.settings.threads)]
-        self.learners[0].learn(0, (0, 0), Rule(0.0, 0.0, 0.0))
+        self.learners = [_Learner(self.brain.network) for _ in range(self.recipe.learners)]
+        self.learners[0].train(0, (0, 0), Rule(0.0, 0.0, 0.0))
 
-    def play_round(self, first: int, last: int, progress: float, pool: Executor) -> None:
-        """Learn from the games numbered `first` to `last` - 1."""
-        settings, count = self.settings, min(len(self.learners), last - first)
-        # Taking the mean shrinks each thread's change, so the threads take larger steps, up to what stays stable.
-        thread_rate = float(settings.alpha * (1 - progress) * min(count, 4))
-        rule = Rule(float(settings.lambda_), thread_rate, thread_rate * OUTPUT_RATE)
+    def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> None:
+        """Learn from the games numbered `first` to `last` - 1. A round that is stopped changes nothing."""
+        settings, recipe, count = self.settings, self.recipe, min(len(self.learners), last - first)
+        # Taking the mean shrinks each learner's change, so they take larger steps, up to what stays stable.
+        rate = settings.alpha * (1 - progress) * min(count, 4)
+        rule = Rule(settings.lambda_, rate, rate * recipe.output_rate)
         edges = [first + (last - first) * k // count for k in range(count + 1)]
         jobs = [
-            pool.submit(self.learners[k].learn, settings.seed, (edges[k], edges[k + 1]), rule) for k in range(count)
+            pool.submit(self.learners[k].learn, settings.seed, (edges[k], edges[k + 1]), rule, stop)
+            for k in range(count)
         ]
         change = sum(job.result() for job in jobs) / count
-        self.velocity[:] = MOMENTUM * self.velocity + change
-        self.brain.network.layers.weights[:] += change + MOMENTUM * self.velocity
-        self.first_layer *= 1 - WEIGHT_DECAY * thread_rate * (last - first) / count
+        self.velocity[:] = recipe.momentum * self.velocity + change
+        self.brain.network.layers.weights[:] += change + recipe.momentum * self.velocity
+        self.first_layer *= 1 - recipe.weight_decay * rate * (last - first) / count

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdgammon.errors import check_real, check_whole
+from tdgammon.interrupts import Stop
 from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Tape
 from tdgammon.network.soap import Soap
 from tdgammon.training.objective import Objective, add_group_gradients
-from tdgammon.training.selfplay import Groups, new_groups
+from tdgammon.training.selfplay import Groups, check_groups, new_groups
 from tdgammon.vectors import Array
 
 TAPE_SAMPLES = 256
@@ -32,9 +34,14 @@ class Recipe(NamedTuple):
     fresh_share: float = 1 / 32
     haste: float = 1.0  # It multiplies the run's learning rate.
 
+    def check(self) -> None:
+        check_whole("batch", self.batch, 1, 10**6)
+        check_real("reuse", self.reuse, 1e-3, 1e3)
+        check_whole("window", self.window, FRESH_GROUPS, 10**7)
+
 
 class Learner:
-    """Teaches `network` from a ring of recent groups. Each batch is shared among `shards` threads.
+    """Teaches `network` from a ring of recent groups. Each batch is cut into `shards` parts, for any threads.
 
     The optimiser moves a copy, the student. Its steps jitter, so `network` follows it as a running average.
     """
@@ -48,27 +55,35 @@ class Learner:
         tapes = [network.new_tape(TAPE_SAMPLES) for _ in range(shards)]
         self.shards = [(tape, tape.new_masks(), network.new_gradient()) for tape in tapes]
 
-    def _fixed_state(self) -> dict[str, Array]:
-        state = {"added": self.added, "oldest": self.oldest, "unstudied": self.unstudied}
+    def changed_by_study(self) -> dict[str, Array]:
+        """Live arrays: with the network's weights, all that `study` writes."""
+        state = {"oldest": self.oldest, "unstudied": self.unstudied, "student": self.student.layers.weights}
         for layer, optimiser in enumerate(self.optimisers):
             state |= {f"{name}.{layer}": array for name, array in optimiser.state.items()}
         return state
 
     def state(self) -> dict[str, Array]:
         """Arrays that, with the network's weights, hold everything needed to carry on."""
-        filled = min(int(self.added), self.capacity)
-        ring = {name: array[: filled * len(array) // self.capacity] for name, array in self.groups._asdict().items()}
-        return self._fixed_state() | ring | {"student": self.student.layers.weights}
+        # The groups that can still be drawn make a shorter ring, which is much quicker to save.
+        numbers = np.arange(max(int(self.oldest), int(self.added) - self.capacity), int(self.added))
+        places = np.roll(numbers, int(self.added)) % self.capacity
+        ring = {
+            name: array.reshape(self.capacity, -1)[places].reshape(-1, *array.shape[1:])
+            for name, array in self.groups._asdict().items()
+        }
+        return self.changed_by_study() | ring | {"added": self.added}
 
     def load(self, stored: Mapping[str, Array]) -> None:
-        """Take on a saved `state`, once the network has its weights. The saved ring may be of another length."""
-        for name, array in self._fixed_state().items():
+        """Take on a saved `state`. The saved ring may be of another length."""
+        for name, array in (self.changed_by_study() | {"added": self.added}).items():
             restore(array, stored[name])
-        restore(self.student.layers.weights, stored.get("student", self.network.layers.weights))
-        added, length, siblings = int(self.added), len(stored["sizes"]), len(self.groups.boards) // self.capacity
+        added, length, siblings = int(self.added), stored["sizes"].size, len(self.groups.boards) // self.capacity
         saved = new_groups(length, siblings)
         for name, array in saved._asdict().items():
             restore(array, stored[name])
+        if not (0 <= self.oldest <= added and 0 <= self.unstudied <= added):
+            raise ValueError("its counts of remembered turns disagree")
+        check_groups(saved)
         numbers = np.arange(max(added - min(length, self.capacity), 0), added)
         self.oldest[...] = max(int(self.oldest), added - len(numbers))
         self._place(numbers, saved, numbers % max(length, 1))
@@ -77,7 +92,7 @@ class Learner:
         """Compile. A student that has yet to take a step starts from the network as it now is."""
         if not self._steps():
             self.student.layers.weights[:] = self.network.layers.weights
-        self._differentiate(self.shards[0], np.zeros(0, np.int64), Objective(0.0, 0.0, 0.0, 0.0))
+        self._differentiate(self.shards[0], np.zeros(0, np.int64), Objective(0.0, 0.0, 0.0, 0.0), Stop())
 
     def _steps(self) -> int:
         return int(self.optimisers[0].state["steps"])
@@ -92,22 +107,25 @@ class Learner:
         self.added += count
         self.unstudied += count
 
-    def study(self, random: np.random.Generator, recipe: Recipe, rate: float, pool: Executor) -> None:
+    def study(self, random: np.random.Generator, recipe: Recipe, rate: float, pool: Executor, stop: Stop) -> None:
         """Take the optimiser steps that the newest groups have earned."""
-        each, added = map if len(self.shards) == 1 else pool.map, int(self.added)
+        added = int(self.added)
         window = min(max(int(added * recipe.fresh_share), FRESH_GROUPS), recipe.window, self.capacity)
         self.oldest[...] = max(int(self.oldest), added - window)
         while self.unstudied >= recipe.batch / recipe.reuse:
             self.unstudied -= recipe.batch / recipe.reuse
             shares = np.array_split(random.integers(self.oldest, added, recipe.batch) % self.capacity, len(self.shards))
-            parts = each(self._differentiate, self.shards, shares, repeat(recipe.objective))
+            parts = pool.map(self._differentiate, self.shards, shares, repeat(recipe.objective), repeat(stop))
             gradients = [sum(layer[1:], layer[0]) for layer in zip(*parts, strict=True)]
-            list(each(Soap.step, self.optimisers, gradients, repeat(rate * recipe.haste)))
+            list(pool.map(Soap.step, self.optimisers, gradients, repeat(rate * recipe.haste)))
             span = min(max(self._steps() * AVERAGED_SHARE, 1), AVERAGED_STEPS)
             average = self.network.layers.weights
             average += (self.student.layers.weights - average) * np.float32(1 / span)
 
-    def _differentiate(self, shard: tuple[Tape, Array, Array], chosen: Array, objective: Objective) -> list[Array]:
+    def _differentiate(
+        self, shard: tuple[Tape, Array, Array], chosen: Array, objective: Objective, stop: Stop
+    ) -> list[Array]:
+        stop.check()
         tape, masks, gradient = shard
         gradient[:] = 0
         add_group_gradients(self.student.layers, tape, masks, self.groups, chosen, objective, gradient)

@@ -7,20 +7,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tdgammon.checkpoint import LATEST, Checkpoint, save_checkpoint
 from tdgammon.engine.evaluator import Brain
-from tdgammon.errors import SettingError
+from tdgammon.errors import SettingError, check_real, check_whole
 from tdgammon.files import replacing
-from tdgammon.network.archive import read_archive, restore, write_archive
-from tdgammon.training.settings import Settings
+from tdgammon.network.archive import of_kind, read_archive, record, restore, write_archive
+from tdgammon.training.recipes import recipe_from_json, recipe_to_json
+from tdgammon.training.settings import MAX_GAMES, Settings
 from tdgammon.vectors import Array
 
 RESUME = "resume.npz"
 CURVE = "curve.png"
 MAX_RESUME_BYTES = 2 * 2**30
+SCORES = ("points_per_game", "points_per_game_ci95", "win_rate", "win_rate_ci95")
+LOG_COLUMNS = ("games", "training_seconds", "evaluation_games", *SCORES)
 
 
 @dataclass
@@ -30,7 +34,17 @@ class Progress:
     games: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
-    log: list[dict[str, float]] = field(default_factory=list)
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+    def checked(self) -> "Progress":
+        """This, if it is fit to carry on from after being read from a file."""
+        check_whole("games", self.games, 0, MAX_GAMES)
+        for seconds in self.seconds, self.cpu_seconds:
+            check_real("the time spent", seconds, 0, 1e12)
+        for row in of_kind(list, self.log):
+            for name in LOG_COLUMNS:
+                check_real(name, of_kind(dict, row)[name], -1e12, 1e12)
+        return self
 
 
 class RunFolder:
@@ -81,9 +95,14 @@ class RunFolder:
             raise SettingError(f"{path} is not a run folder: it has no {RESUME}")
         return cls(path)
 
-    def read_settings(self) -> Settings:
+    def read_plan(self, recipes: Mapping[str, Any]) -> tuple[Settings, Any]:
+        """The run's settings and its recipe. `recipes` has each preset's kind of recipe."""
         with read_archive(self.path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, _, _):
-            return Settings(**metadata["settings"] | {"hidden": tuple(metadata["settings"]["hidden"])})
+            settings = record(Settings, metadata["settings"])
+            kind = recipes[settings.preset]
+            if "recipe" not in metadata:
+                return settings, kind.of_first_release(settings)
+            return settings, recipe_from_json(kind, metadata["recipe"])
 
     def load(self, brain: Brain, load_state: Callable[[Mapping[str, Array]], None]) -> Progress:
         """Overwrite the weights with those saved, and hand the trainer its arrays."""
@@ -91,19 +110,19 @@ class RunFolder:
             for name, network in brain.networks().items():
                 restore(network.layers.weights, networks[name].layers.weights)
             load_state(arrays)
-            saved = Progress(**metadata["progress"])
-            return Progress(
-                int(saved.games), float(saved.seconds), float(saved.cpu_seconds), list(map(dict, saved.log))
-            )
+            return record(Progress, metadata["progress"]).checked()
 
-    def save(self, settings: Settings, progress: Progress, brain: Brain, state: dict[str, Array]) -> None:
-        metadata = {"settings": asdict(settings), "progress": asdict(progress)}
+    def save(
+        self, settings: Settings, recipe: object, progress: Progress, brain: Brain, state: dict[str, Array]
+    ) -> None:
+        metadata = {"settings": asdict(settings), "recipe": recipe_to_json(recipe), "progress": asdict(progress)}
         write_archive(self.path / RESUME, "run", metadata, brain.networks(), state)
         save_checkpoint(self.path / LATEST, Checkpoint(brain, progress.games, asdict(settings)))
         table = io.StringIO()
         csv.writer(table).writerows([*map(dict.keys, progress.log[:1]), *map(dict.values, progress.log)])
         for name, text in (
             ("settings.json", json.dumps(asdict(settings), indent=2) + "\n"),
+            ("recipe.json", json.dumps(metadata["recipe"], indent=2) + "\n"),
             ("log.csv", table.getvalue()),
         ):
             with replacing(self.path / name) as file:

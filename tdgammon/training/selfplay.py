@@ -11,7 +11,18 @@ import numpy as np
 from tdgammon.engine.chances import CHANCE_LANES, equity, flipped, money_stakes, only
 from tdgammon.engine.evaluator import Evaluator, focus, forget, result_chances
 from tdgammon.engine.search import REPLY_FILTER, SELF_PLAY_FILTER, one_ply, weigh_plays
-from tdgammon.game.board import SLOTS, Board, both_home, in_contact, points_won, read_board, turned, write_board
+from tdgammon.game.board import (
+    CHECKERS,
+    SLOTS,
+    THEIRS,
+    Board,
+    both_home,
+    in_contact,
+    points_won,
+    read_board,
+    turned,
+    write_board,
+)
 from tdgammon.game.dice import below, restart, roll
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.training.openings import training_start
@@ -42,6 +53,17 @@ class Groups(NamedTuple):
 def new_groups(count: int, siblings: int) -> Groups:
     rows = count * siblings
     return Groups(aligned_zeros((rows, SLOTS), np.int8), aligned_zeros((rows, CHANCE_LANES)), np.zeros(count, np.int8))
+
+
+def check_groups(groups: Groups) -> None:
+    """Refuse groups from a file that a kernel could not safely read."""
+    sides = groups.boards.view(np.uint8).reshape(-1, THEIRS)
+    if groups.sizes.size and not 1 <= groups.sizes.min() <= groups.sizes.max() <= len(groups.boards) // len(
+        groups.sizes
+    ):
+        raise ValueError("a remembered turn has the wrong number of boards")
+    if (sides.sum(axis=1, dtype=np.uint16) > CHECKERS).any():
+        raise ValueError("a remembered board has too many checkers")
 
 
 @inline

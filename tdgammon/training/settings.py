@@ -1,8 +1,10 @@
 """The settings of a training run. They drive the command line and are saved with the run."""
 
-from collections.abc import Iterable
+import os
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.errors import SettingError, check_choice, check_real, check_whole
@@ -32,7 +34,7 @@ class Settings:
     lambda_: float  # How far back credit spreads: 0 is one turn, 1 is the whole game.
     alpha: float  # The learning rate at the start. It falls to zero at the end of the run.
     seed: int
-    threads: int  # How the work is divided, which the exact weights depend on.
+    threads: int  # It changes the speed, never the weights.
     start: str | None = None  # A network to start from in place of random weights. It sets `hidden` and `inputs`.
 
     @classmethod
@@ -48,24 +50,30 @@ class Settings:
         if unknown := given.keys() - defaults.keys():
             raise SettingError(f"there is no setting called {unknown.pop()}")
         values: dict[str, Any] = defaults | ({"games": None} if "minutes" in given else {}) | given
-        hidden = values["hidden"]
-        values["hidden"] = tuple(hidden) if isinstance(hidden, Iterable) else (hidden,)
         return cls(preset, **values)
 
     def __post_init__(self) -> None:
+        """Check each value, and make it a plain one, as JSON and the kernels need."""
+        hidden = tuple(self.hidden) if np.iterable(self.hidden) else (self.hidden,)
+        check_whole("the number of hidden layers", len(hidden), 1, MAX_LAYERS - 1)
+        plain: dict[str, Any] = {
+            "preset": check_choice("preset", self.preset, PRESETS),
+            "hidden": tuple(check_whole("a hidden layer's size", size, 1, MAX_UNITS) for size in hidden),
+            "inputs": check_choice("inputs", self.inputs, INPUTS),
+            "lambda_": check_real("lambda", self.lambda_, 0, 1),
+            "alpha": check_real("alpha", self.alpha, 1e-9, MAX_ALPHA),
+            "seed": check_whole("seed", self.seed, 0, MAX_SEED),
+            "threads": thread_count(self.threads),
+        }
+        if self.start is not None:
+            if not isinstance(self.start, str | os.PathLike):
+                raise SettingError(f"start is a network's name or path, not {self.start!r}")
+            plain["start"] = os.fspath(self.start)
         if self.games is not None or self.minutes is None:
-            check_whole("games", self.games, 1, MAX_GAMES)
+            plain["games"] = check_whole("games", self.games, 1, MAX_GAMES)
         if self.minutes is not None:
-            check_real("minutes", self.minutes, 1e-4, MAX_MINUTES)
-        check_whole("the number of hidden layers", len(self.hidden), 1, MAX_LAYERS - 1)
-        for size in self.hidden:
-            check_whole("a hidden layer's size", size, 1, MAX_UNITS)
-        check_choice("preset", self.preset, PRESETS)
-        check_choice("inputs", self.inputs, INPUTS)
-        check_real("lambda", self.lambda_, 0, 1)
-        check_real("alpha", self.alpha, 1e-9, MAX_ALPHA)
-        check_whole("seed", self.seed, 0, MAX_SEED)
-        thread_count(self.threads)
+            plain["minutes"] = check_real("minutes", self.minutes, 1e-4, MAX_MINUTES)
+        vars(self).update(plain)
 
     def progress(self, games: int, seconds: float) -> float:
         """How much of the run is done, from 0 to 1."""

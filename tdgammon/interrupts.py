@@ -1,0 +1,81 @@
+"""Ctrl-C. Python raises it only in the main thread, and only between calls to kernels or to the compiler."""
+
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+INTERRUPTED = 128 + signal.SIGINT
+_SECONDS_TO_UNWIND = 0.6
+
+_deferring = threading.Event()
+
+
+class Stop(threading.Event):
+    """Set by Ctrl-C, for any thread to see."""
+
+    def check(self) -> None:
+        if self.is_set():
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def _handling(handler: Callable[[Callable[[], object]], None]) -> Iterator[None]:
+    """Call `handler` on Ctrl-C with what would have been called. Ctrl-C that is not Python's to raise is left alone."""
+    previous: Any = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(previous):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *details: handler(lambda: previous(*details)))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def shared_interrupt() -> Iterator[Stop]:
+    """Ctrl-C is raised as usual, and worker threads are told of it, so that nobody waits for them."""
+    stop = Stop()
+
+    def tell(previous: Callable[[], object]) -> None:
+        try:
+            previous()
+        except BaseException:
+            stop.set()
+            raise
+
+    with _handling(tell):
+        yield stop
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[Stop]:
+    """Ctrl-C only sets the flag, so that the work can stop where it is safe to, and be saved."""
+    stop = Stop()
+    _deferring.set()
+    try:
+        with _handling(lambda _: stop.set()):
+            yield stop
+    finally:
+        _deferring.clear()
+
+
+def exit_soon_after_interrupt() -> None:
+    """For a command: unless Ctrl-C is deferred, end the process even if a kernel or the compiler has yet to return."""
+    listener, alarm = socket.socketpair()
+    alarm.setblocking(False)
+    signal.set_wakeup_fd(alarm.fileno())
+
+    def wait() -> None:
+        with listener, alarm:
+            while listener.recv(1)[0] != signal.SIGINT or _deferring.is_set():
+                continue
+            time.sleep(_SECONDS_TO_UNWIND)
+            os._exit(INTERRUPTED)
+
+    threading.Thread(target=wait, daemon=True).start()
