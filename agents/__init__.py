@@ -11,37 +11,41 @@ from tdgammon.agents.custom import CustomAgent, import_agent
 from tdgammon.agents.gnubg import GnubgAgent
 from tdgammon.agents.network import NetworkAgent
 from tdgammon.checkpoint import load_checkpoint
+from tdgammon.engine import best
 from tdgammon.engine.players import PUBEVAL, RANDOM
 from tdgammon.errors import AgentError
 
 SHIPPED = ("classic", "expert")
 
 _SIMPLE = {"random": RANDOM, "pubeval": PUBEVAL}
-_PLIES = re.compile(r"(.+)@(-?\d{1,9})", re.DOTALL)
+_PLIES = re.compile(r"(.+)@(-?\d{1,9}|best)", re.DOTALL | re.IGNORECASE)
 _IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
 def load_agent(spec: str | os.PathLike[str]) -> Agent:
-    """The agent that a string names. `@N` at the end adds N plies of lookahead."""
+    """The agent that a string names. `@N` at the end adds N plies of lookahead, and `@best` rollouts too."""
     label = os.fspath(spec).strip()
     with_plies = None if os.path.exists(label) else _PLIES.fullmatch(label)
-    name, plies = (with_plies[1], int(with_plies[2])) if with_plies else (label, 0)
-    known = name.lower()
+    name, level = (with_plies[1], with_plies[2].lower()) if with_plies else (label, "0")
+    known, rolls_out = name.lower(), level == "best"
+    plies = best.PLIES if rolls_out else int(level)
     if known == "gnubg":
+        if rolls_out:
+            raise AgentError("@best is for networks: give gnubg a number of plies, as in gnubg@2")
         return GnubgAgent(label, plies)
     if known in SHIPPED:
         shipped = Path(str(files("tdgammon.checkpoints") / f"{known}.npz"))
-        return NetworkAgent(label, load_checkpoint(shipped).brain, plies)
+        return NetworkAgent(label, load_checkpoint(shipped).brain, plies, rolls_out=rolls_out)
     is_file = os.path.exists(name) or known.endswith(".npz") or os.sep in name
     if is_file and known not in _SIMPLE:
-        return NetworkAgent(label, load_checkpoint(Path(name).expanduser()).brain, plies)
+        return NetworkAgent(label, load_checkpoint(Path(name).expanduser()).brain, plies, rolls_out=rolls_out)
     if known not in _SIMPLE and not _IMPORT_PATH.fullmatch(name):
         raise AgentError(
             f"unknown agent {label!r}: use random, pubeval, classic, expert, gnubg, "
             "the path of a checkpoint or run, or package.module:name"
         )
     if plies:
-        raise AgentError(f"{name} cannot look ahead: @{plies} is for networks and gnubg")
+        raise AgentError(f"{name} cannot look ahead: @{level} is for networks and gnubg")
     return CompiledAgent(label, _SIMPLE[known]) if known in _SIMPLE else CustomAgent(label, import_agent(name))
 
 

@@ -1,26 +1,34 @@
 """A network as a player and a judge, with lookahead, the cube and the score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
+from functools import cached_property
+from typing import NamedTuple
 
 from tdgammon.agents.base import CubeDecision
 from tdgammon.agents.compiled import CompiledAgent
-from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.cube import price_lists
-from tdgammon.engine.evaluator import Brain, Evaluator
+from tdgammon.engine import best
+from tdgammon.engine.choice import NO_FILTER, REPLY_FILTER
+from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.players import NETWORK, Player
-from tdgammon.engine.ranking import EXHAUSTIVE, MAX_PLIES, Filters, Ranking, judge_cube, new_ranking, rank_plays
-from tdgammon.errors import check_whole
-from tdgammon.game.dice import ROLLS
-from tdgammon.game.position import Dice, Play, Position, check_dice
+from tdgammon.engine.playout import DOUBLING_SLACK
+from tdgammon.engine.prices import BEAVERED, HELD, TAKEN
+from tdgammon.engine.ranking import (
+    EXHAUSTIVE,
+    MAX_PLIES,
+    Filters,
+    Ranking,
+    best_hops,
+    one_board,
+    rank_plays,
+    value_cube,
+)
+from tdgammon.engine.search import Boards, Search
+from tdgammon.errors import SettingError, check_whole
+from tdgammon.game.moves import MAX_PLAYS
+from tdgammon.game.position import Play, Position, check_dice, check_position, trusted_play
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
-from tdgammon.jit import bound
 from tdgammon.vectors import Array
-
-_ROLLS = [(high, low) for high, low in ROLLS.tolist()]
 
 
 class Probabilities(NamedTuple):
@@ -47,53 +55,83 @@ class RankedPlay(NamedTuple):
     equity: float
     probabilities: Probabilities
     plies: int
+    games: int = 0  # Of short rollouts.
+    exact: bool = False
 
 
 @dataclass(frozen=True)
 class CubeAnalysis(CubeDecision):
-    """A cube decision with the doubler's equities. A pass is always worth 1."""
+    """A cube decision with the doubler's equities. A pass is always worth 1. A beaver is a take too."""
 
     no_double: float
     double_take: float
     probabilities: Probabilities
+    beaver: bool = False
+    double_beaver: float | None = None  # None where the rules allow no beaver.
+    exact: bool = False
 
     @classmethod
-    def from_equities(cls, held: float, taken: float, chances: Sequence[float], live: bool) -> "CubeAnalysis":
-        # When nothing can be lost by it, cashing is as good as playing on, and quicker.
-        double = live and min(taken, 1) > held - 1e-5
-        return cls(double, taken < 1, held, taken, Probabilities.from_chances(chances))
+    def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> "CubeAnalysis":
+        held, taken, beavered = values[HELD], values[TAKEN], values[BEAVERED] if situation.may_beaver else None
+        beaver = beavered is not None and beavered < taken < 1
+        double = situation.cube_is_live and min(values[BEAVERED] if beaver else taken, 1) > held - DOUBLING_SLACK
+        return cls(double, taken < 1, held, taken, Probabilities.from_chances(values), beaver, beavered, exact)
+
+    @property
+    def doubled(self) -> float:
+        """The equity after a double and the right answer."""
+        return min(self.double_take, 1) if self.double_beaver is None or not self.beaver else self.double_beaver
 
     @property
     def equity(self) -> float:
         """The equity after the right action."""
-        return min(self.double_take, 1) if self.double else self.no_double
+        return self.doubled if self.double else self.no_double
 
     def __str__(self) -> str:
         action = (
             "Double" if self.double else "Too good to double" if self.no_double > 1 and not self.take else "No double"
         )
-        return f"{action}, {'take' if self.take else 'pass'}"
+        return f"{action}, {'beaver' if self.beaver else 'take' if self.take else 'pass'}"
+
+
+def root_of(position: Position, situation: Situation) -> Boards:
+    """An unfinished position as the search takes it."""
+    if not isinstance(situation, Situation):
+        raise SettingError(f"the cube and the score are given as a tdgammon.Situation, not {situation!r:.60}")
+    return one_board(check_position(position).check_unfinished(), situation)
 
 
 class NetworkAgent(CompiledAgent):
-    """Equities are per unit of the cube. In a match they are scaled so that a single game is worth ±1."""
+    """Equities are per unit of the cube. In a match they are scaled so that a single game is worth ±1.
 
-    def __init__(self, name: str, brain: Brain, plies: int = 0, filters: Filters | None = None) -> None:
+    With `rolls_out`, short rollouts settle the choices that lookahead leaves close.
+    """
+
+    def __init__(
+        self, name: str, brain: Brain, plies: int = 0, filters: Filters | None = None, rolls_out: bool = False
+    ) -> None:
         super().__init__(name, NETWORK, brain)
         self.brain, self.plies = brain, check_whole("the plies of lookahead", plies, 0, MAX_PLIES)
-        self.filters = filters or Filters()
-        self._every_play = self.filters._replace(to_network=EXHAUSTIVE.to_network)
+        self.filters, self.rolls_out = filters or Filters(), rolls_out
+        self._every_play = self.filters._replace(to_network=NO_FILTER)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.brain, replies=NO_FILTER if self.filters == EXHAUSTIVE else REPLY_FILTER)
+
+    @cached_property
+    def without_rollouts(self) -> "NetworkAgent":
+        """The same agent, stopping at its lookahead."""
+        plain = NetworkAgent(self.name, self.brain, self.plies, self.filters)
+        plain.search = self.search
+        return plain
 
     def player(self) -> Player | None:
         return None if self.plies else self._player()
 
-    def evaluator(self) -> Evaluator:
-        """This thread's."""
-        return self._player().evaluator
-
-    def _run(self, kernel: Callable[..., Any], *arguments: object) -> Any:
-        """Call a kernel with this thread's evaluator."""
-        return self._local.once(kernel.__name__, lambda: bound(kernel, self.evaluator(), *arguments))(*arguments)
+    def _filters_for(self, situation: Situation) -> Filters:
+        # The filter network would drop plays that only the score makes right.
+        return self._every_play if situation.length else self.filters
 
     def _rank(
         self,
@@ -102,19 +140,25 @@ class NetworkAgent(CompiledAgent):
         situation: Situation,
         filters: Filters,
         finalists: int,
-        played: bytes,
-    ) -> tuple[Ranking, int]:
-        ranking = self._local.once("ranking", new_ranking)
-        question = position.check_unfinished(), check_dice(dice), price_lists(situation)
-        return ranking, self._run(rank_plays, ranking, *question, self.plies, filters, finalists, played)
+        played: Sequence[bytes],
+    ) -> tuple[Ranking, Array, Array]:
+        """The ranking, its rows from the best down, and each row's games of rollouts."""
+        ranking = rank_plays(
+            self.search, root_of(position, situation), check_dice(dice), self.plies, filters, finalists, played
+        )
+        games = best.settle_plays(self.search, ranking, situation, played) if self.rolls_out else 0 * ranking.depths
+        return ranking, ranking.order(), games
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
-        if not self.plies and (situation is CUBELESS or situation == CUBELESS):
+        if self.plies:
+            ranking, order, _ = self._rank(position, dice, situation, self._filters_for(situation), 0, ())
+            return trusted_play(position, ranking.hops.item(order[0]))
+        if situation is CUBELESS or situation == CUBELESS:
             return super().choose(position, dice)
-        # The filter network would drop plays that only the score makes right.
-        filters = self._every_play if situation.length or situation.jacoby else self.filters
-        ranking, _ = self._rank(position, dice, situation, filters, 0, b"")
-        return Play(position, int(ranking.plays.hops[ranking.order[0]]))
+        root = root_of(position, situation)
+        return trusted_play(
+            position, best_hops(self.search, root, check_dice(dice), self._filters_for(situation).to_network)
+        )
 
     def rank(
         self,
@@ -123,35 +167,32 @@ class NetworkAgent(CompiledAgent):
         situation: Situation = CUBELESS,
         *,
         finalists: int = 2,
-        including: Play | None = None,
+        including: Play | Sequence[Play] | None = None,
     ) -> list[RankedPlay]:
         """Every legal play, best first. Those that fell behind early keep the figures of a shallower search.
 
-        At least `finalists` plays get the full depth, and the play `including` is judged as deeply as the best.
+        At least `finalists` plays get the full depth, and those in `including` are judged as deeply as the best.
         """
-        played = including.result.board if including else b""
-        ranking, count = self._rank(position, dice, situation, self._every_play, finalists, played)
-        rows = np.lexsort((-ranking.scores[:count], -ranking.depths[:count]))
+        named = [] if including is None else list(including) if isinstance(including, Sequence) else [including]
+        if not all(isinstance(play, Play) and play.position == position for play in named):
+            raise SettingError(f"including takes plays of this position, not {including!r:.60}")
+        played, finalists = [play.result.board for play in named], check_whole("finalists", finalists, 0, 2**62)
+        ranking, rows, games = self._rank(
+            position, dice, situation, self._every_play, min(finalists, MAX_PLAYS), played
+        )
         columns = (
-            array[rows].tolist() for array in (ranking.plays.hops, ranking.equities, ranking.chances, ranking.depths)
+            each[rows].tolist() for each in (ranking.hops, ranking.values, ranking.depths, games, ranking.settled)
         )
         return [
-            RankedPlay(Play(position, hops), equity, Probabilities.from_chances(chances), plies)
-            for hops, equity, chances, plies in zip(*columns, strict=True)
+            RankedPlay(trusted_play(position, hops), values[HELD], Probabilities.from_chances(values), *depth)
+            for hops, values, *depth in zip(*columns, strict=True)
         ]
 
-    def _look(self, position: Position, situation: Situation, plies: int) -> tuple[CubeAnalysis, Array]:
-        chances, by_roll = np.empty(CHANCE_LANES, np.float32), np.empty(len(ROLLS), np.float32)
-        question = position.check_unfinished(), price_lists(situation), plies, self.filters.replies
-        held, taken = self._run(judge_cube, *question, chances, by_roll)
-        return CubeAnalysis.from_equities(held, taken, chances.tolist(), situation.cube_is_live), by_roll
-
-    def cube_decision(self, position: Position, situation: Situation = MONEY_GAME) -> CubeAnalysis:
-        return self._look(position, situation, self.plies)[0]
-
-    def roll_equities(
-        self, position: Position, situation: Situation = CUBELESS
-    ) -> tuple[CubeAnalysis, dict[Dice, float]]:
-        """The 1-ply cube decision, and the equity after the best play of each roll, larger die first."""
-        decision, by_roll = self._look(position, situation, 1)
-        return decision, dict(zip(_ROLLS, by_roll.tolist(), strict=True))
+    def cube_decision(
+        self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
+    ) -> CubeAnalysis:
+        """With `confirm`, an agent that rolls out does so even if the decision is clear."""
+        values, exact = value_cube(self.search, root_of(position, situation), self.plies, situation.cube_is_live)
+        if self.rolls_out and situation.cube_is_live and not exact:
+            values = best.settle_cube(self.search, position.board, situation, values, confirm)
+        return CubeAnalysis.from_values(values, situation, exact)

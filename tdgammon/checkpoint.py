@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
 from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.learned_cube import cube_inputs
 from tdgammon.errors import check_choice, check_whole
 from tdgammon.network.archive import Metadata, of_kind, read_archive, write_archive
 
@@ -39,12 +40,14 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 def load_checkpoint(path: Path) -> Checkpoint:
     """Read a checkpoint file, or a run folder's latest."""
     with read_archive(path / LATEST if path.is_dir() else path, "checkpoint") as (metadata, networks, _):
-        brain = Brain(networks["value"], networks.get("filter"), metadata["endgames"] is True)
+        brain = Brain(networks["value"], networks.get("filter"), metadata["endgames"] is True, networks.get("cube"))
         sizes, inputs = brain.network.sizes, INPUTS[check_choice("encoding", metadata["encoding"], INPUTS)]
         if sizes[0] != inputs or sizes[-1] not in (4, 6) or brain.network.units[-1] != "sigmoid":
             raise ValueError(f"a network of shape {sizes} does not play backgammon")
         if brain.filter and brain.filter.sizes != (RAW_INPUTS, brain.filter.sizes[1], 1):
             raise ValueError(f"a network of shape {brain.filter.sizes} is no filter")
+        if brain.cube and (brain.cube.sizes[0], brain.cube.sizes[-1]) != (cube_inputs(brain.network), 1):
+            raise ValueError(f"a network of shape {brain.cube.sizes} is not this one's learned cube")
         if not is_sound(brain):
             raise ValueError(f"it has weights beyond ±{LARGEST_WEIGHT}, or so large that its outputs can overflow")
         return Checkpoint(

@@ -2,23 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdgammon.agents import Agent, NetworkAgent, as_agent
+from tdgammon.agents import Agent, NetworkAgent, as_agent, as_judge
 from tdgammon.engine.players import play_pairs
+from tdgammon.engine.prices import worth
+from tdgammon.engine.search import Search
 from tdgammon.errors import check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
+from tdgammon.game.position import Position, check_position
 from tdgammon.game.situation import MAX_MATCH_LENGTH
 from tdgammon.interrupts import Stop, shared_interrupt
 from tdgammon.intervals import Mean
+from tdgammon.luck import rolls_of
 from tdgammon.parallel import in_order, thread_count
 from tdgammon.vectors import Array
 
 MAX_GAMES = 10**9
+LUCK_JUDGE = "expert"
 _PAIRS_PER_TASK = 250
 _SLOW_PAIRS_PER_TASK = 2
 _GAMES_TO_TRUST_NO_RETAKES = 40
@@ -30,7 +35,8 @@ _PAIRS_TIMES_WEIGHTS = 2 * 10**7
 class Evaluation:
     """The agent's results. Each `ci95` is half the width of a 95% interval, or None where none could be trusted.
 
-    With a `match_length`, every figure counts whole matches, each worth ±1.
+    With a `match_length`, every figure counts whole matches, each worth ±1. With `luck_subtracted`, the points are less
+    the luck, and so is a rate of matches won. The other rates are as played.
     """
 
     agent: str
@@ -47,6 +53,7 @@ class Evaluation:
     cube: bool
     match_length: int
     seed: int
+    luck_subtracted: bool = False
 
 
 def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array, stop: Stop | None = None) -> None:
@@ -69,23 +76,35 @@ def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array, stop: Stop
             dice = roll(stream, False)
 
 
-def _play_slowly(
-    agents: tuple[Agent, Agent], rules: Match, seed: int, pair: int, seat: int, stop: Stop
-) -> tuple[int, int, int]:
-    """One game or match, on `play_pairs`' dice. Returns the agent's points, those without the cube, and the takes."""
-    match = Match(rules.names, rules.length, rules.cube, rules.jacoby)
-    seated = agents[::-1] if seat else agents
-    for place, agent in enumerate(agents):
-        agent.seed(seed, 3 * pair + 1 + place)
-    while not match.games or (match.length and not match.is_over):
-        # Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
-        stream = new_stream(seed, 3 * pair + len(match.games) * 3 * MAX_GAMES)
-        play_game(match.new_game(), seated, stream, stop)
-    last = match.games[-1]
-    sign = 1 if last.winner == seat else -1
-    if match.length:
-        return sign, sign, 0
-    return sign * last.points, sign * max(-last.position.points, 1), last.situation.cube.bit_length() - 1
+def _luck(match: Match, player: int, judge: Search) -> float:
+    """What the dice gave one player over the other: points, or in a match twice the chance of winning it."""
+    rolls = [each for game in match.games for each in rolls_of(game, judge)]
+    total = sum(luck * worth(action.situation)[0] * (1 if action.player == player else -1) for action, luck, _ in rolls)
+    return 2 * total if match.length else total
+
+
+@dataclass(frozen=True)
+class _Contest:
+    agents: tuple[Agent, Agent]
+    rules: Match
+    seed: int
+    starts: Sequence[Position]
+    judge: Search | None
+
+    def play(self, pair: int, seat: int, stop: Stop) -> tuple[int, int, int, float]:
+        """One game or match, on `play_pairs`' dice: the agent's points, those without the cube, the takes, its luck."""
+        match = replace(self.rules, games=[])
+        for place, agent in enumerate(self.agents):
+            agent.seed(self.seed, 3 * pair + 1 + place)
+        while not match.games or (match.length and not match.is_over):
+            # Each game has its own stream, so both seats meet the same dice even after games of unequal length.
+            stream, game = new_stream(self.seed, 3 * pair + len(match.games) * 3 * MAX_GAMES), match.new_game()
+            game.position = self.starts[pair % len(self.starts)] if self.starts else game.position
+            play_game(game, self.agents[::-1] if seat else self.agents, stream, stop)
+        sign, luck = 1 if game.winner == seat else -1, _luck(match, seat, self.judge) if self.judge else 0.0
+        if match.length:
+            return sign, sign, 0, luck
+        return sign * game.points, sign * max(-game.position.points, 1), game.situation.cube.bit_length() - 1, luck
 
 
 def cube_is_tame(games: int, takes: int, retakes: int) -> bool:
@@ -112,38 +131,46 @@ def evaluate(
     cube: bool = False,
     jacoby: bool = False,
     match_length: int = 0,
+    subtract_luck: bool = False,
+    starts: Sequence[Position] = (),
     on_progress: Callable[[int], object] | None = None,
 ) -> Evaluation:
     """Play `games` games, rounded up to whole pairs. The seed fixes the result, on any number of threads.
 
-    Agents are strings or objects. `on_progress` is told how many more games have finished.
+    Agents are strings or objects. Pairs begin from each of `starts` in turn, if any are given.
+    `on_progress` is told how many more games have finished.
     """
     pairs = (check_whole("games", games, 1, MAX_GAMES) + 1) // 2
     seed, threads = check_whole("seed", seed, 0, MAX_SEED), thread_count(threads)
     agents = as_agent(agent), as_agent(opponent)
     match_length = check_whole("the match length", match_length, 0, MAX_MATCH_LENGTH)
     rules = Match((agents[0].name, agents[1].name), match_length, bool(cube or match_length), bool(jacoby))
-    compiled = not rules.cube and agents[0] is not agents[1] and all(each.player() for each in agents)
+    starts = list(starts)
+    for start in starts:
+        check_position(start).check_unfinished()
+    contest = _Contest(agents, rules, seed, starts, as_judge(LUCK_JUDGE).search if subtract_luck else None)
+    compiled = (
+        not (rules.cube or starts or subtract_luck)
+        and agents[0] is not agents[1]
+        and all(each.player() for each in agents)
+    )
     size = _compiled_pairs_per_task(agents) if compiled else _SLOW_PAIRS_PER_TASK
 
-    def play(first: int) -> tuple[Array, Array, Array]:
+    def play(first: int) -> Sequence[Array]:
         numbers = range(first, min(first + size, pairs))
         if compiled:
             points = np.zeros((len(numbers), 2), np.int64)
             play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
-            return points, points, np.zeros_like(points)
-        results = np.array(
-            [[_play_slowly(agents, rules, seed, pair, seat, stop) for seat in (0, 1)] for pair in numbers]
-        )
-        return results[..., 0], results[..., 1], results[..., 2]
+            return points, points, np.zeros_like(points), np.zeros_like(points)
+        return list(np.moveaxis([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers], 2, 0))
 
     score = Mean((-1, 1) if match_length else None if cube else (-3, 3))
     wins, endings, takes, retakes = Mean((0, 1)), Counter[int](), 0, 0
     threads = threads if all(each.thread_safe for each in agents) else 1
     with shared_interrupt() as stop:
-        for points, kinds, taken in in_order(play, range(0, pairs, size), threads):
-            score.add(points.mean(axis=1))
-            wins.add((points > 0).mean(axis=1))
+        for points, kinds, taken, luck in in_order(play, range(0, pairs, size), threads):
+            score.add((points - luck).mean(axis=1))
+            wins.add(((points > 0) - luck / 2 * (match_length > 0)).mean(axis=1))
             endings.update(kinds.ravel().tolist())
             takes, retakes = takes + int(taken.sum()), retakes + int(np.maximum(taken - 1, 0).sum())
             if on_progress:
@@ -167,4 +194,5 @@ def evaluate(
         cube=rules.cube,
         match_length=match_length,
         seed=seed,
+        luck_subtracted=bool(subtract_luck),
     )

@@ -3,8 +3,10 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from tdgammon.errors import check_whole
@@ -36,12 +38,44 @@ def thread_count(threads: int | None) -> int:
     return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_THREADS)
 
 
+class _Role(threading.local):
+    threads: int | None = None  # How many `spread` may use from this thread, if not one for each core.
+    abandoned: threading.Event | None = None  # Set once nobody is waiting for this worker's result.
+
+
+_role = _Role()
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Limit `spread` inside this block. None leaves it as it is."""
+    before, _role.threads = _role.threads, _role.threads if threads is None else thread_count(threads)
+    try:
+        yield
+    finally:
+        _role.threads = before
+
+
+def _become_worker(abandoned: threading.Event | None = None) -> None:
+    _role.threads, _role.abandoned = 1, abandoned
+
+
+def stop_if_abandoned() -> None:
+    """Long work calls this now and then, since Ctrl-C reaches only the main thread."""
+    if _role.abandoned and _role.abandoned.is_set():
+        raise CancelledError
+
+
 def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
-    """Like `map` on several threads. Few tasks wait at a time, so memory stays flat and Ctrl-C acts soon."""
+    """Like `map` on several threads, each task on one. Few tasks wait at a time, so memory stays flat."""
     if threads == 1:
-        yield from map(work, tasks)
+        for task in tasks:
+            with using_threads(1):
+                result = work(task)
+            yield result
         return
-    pool = ThreadPoolExecutor(threads)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_become_worker, initargs=(abandoned,))
     waiting: deque[Future[Result]] = deque()
     try:
         for task in tasks:
@@ -51,4 +85,35 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
         while waiting:
             yield waiting.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _standing_pool(process: int) -> ThreadPoolExecutor:
+    """Threads that outlive a call, and so keep their working space. A forked child needs its own."""
+    return ThreadPoolExecutor(MAX_THREADS, initializer=_become_worker)
+
+
+def spread(work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
+    """Do the short tasks of one decision on all cores, or on this thread alone if it is one worker of many."""
+    remaining = deque(tasks)
+
+    def take_tasks() -> None:
+        try:
+            while True:
+                stop_if_abandoned()
+                try:
+                    task = remaining.popleft()
+                except IndexError:
+                    return
+                work(task)
+        finally:
+            remaining.clear()
+
+    count = min(thread_count(_role.threads), len(tasks)) if len(tasks) > 1 else 1
+    helpers = [_standing_pool(os.getpid()).submit(take_tasks) for _ in range(count - 1)]
+    take_tasks()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()

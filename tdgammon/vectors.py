@@ -18,6 +18,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
+from tdgammon.jit import inline
+
 Vector: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
@@ -323,3 +325,13 @@ reverse_bits = _bit_operation(lambda builder, mask: builder.bitreverse(mask))
 # With no bit set, the lowest is 64 and the highest is -1.
 lowest_bit = _bit_operation(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
 highest_bit = _bit_operation(lambda builder, mask: builder.sub(_INT64(63), builder.ctlz(mask, cgutils.false_bit)))
+
+
+@inline
+def larger(first: Vector, second: Vector) -> Vector:
+    return where(first > second, first, second)
+
+
+@inline
+def smaller(first: Vector, second: Vector) -> Vector:
+    return where(first < second, first, second)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import reference
+from tdgammon.engine.rollout import price_chances
 
 from tdgammon import Owner, Position, Situation, load_agent
 from tdgammon.coach.rollouts import Rollout
 from tdgammon.engine.cube import match_equity, price_lists
-from tdgammon.engine.rollout import price_chances
 from tdgammon.errors import IllegalPlayError, SettingError
 from tdgammon.game.match import Match
 from tdgammon.game.situation import CUBELESS

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import reference
 from conftest import FIXTURES, weights
+from tdgammon.training.selfplay import Method, new_groups, play_games
 
 from tdgammon import Position, encode_positions, evaluate, resume, train
 from tdgammon.engine.evaluator import Brain, new_evaluator
@@ -17,7 +18,6 @@ from tdgammon.network.model import Network
 from tdgammon.training import expert
 from tdgammon.training.objective import Objective, add_group_gradients
 from tdgammon.training.replay import Learner
-from tdgammon.training.selfplay import Method, new_groups, play_games
 from tdgammon.training.td_lambda import MOST_TURNS
 
 

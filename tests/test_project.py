@@ -46,6 +46,7 @@ LAYERS = [
     "checkpoints",
     "agents",
     "envs",
+    "luck",
     "evaluation",
     "training",
     "coach",

@@ -35,7 +35,7 @@ def _report_json(file: Path, report: "Report", worst: int) -> dict[str, Any]:
 
 def analyze(
     files: Annotated[list[Path], Argument(help="Matches in .mat format.", readable=False)],
-    agent: Judge = "expert@2",
+    agent: Judge = "expert@best",
     worst: Annotated[int, Option(help="How many of the worst decisions to list.", min=0)] = 10,
     threads: Threads = None,
     json: Json = False,

@@ -16,6 +16,9 @@ def evaluate(
     cube: Annotated[bool, Option("--cube", help="Money games with the doubling cube.")] = False,
     jacoby: Jacoby = False,
     match: Annotated[int | None, Option(help="Play matches to this many points.", min=1)] = None,
+    subtract_luck: Annotated[
+        bool, Option("--subtract-luck", help="Take the dice out of the score. Far fewer games are then needed.")
+    ] = False,
     plot: Annotated[Path | None, Option(help="Also draw the results, in a .png, .svg or .pdf file.")] = None,
     json: Json = False,
 ) -> None:
@@ -40,6 +43,7 @@ def evaluate(
                     cube=cube,
                     jacoby=jacoby,
                     match_length=match or 0,
+                    subtract_luck=subtract_luck,
                     on_progress=bar.update,
                 )
             results.append(result)

@@ -1,22 +1,30 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from tdgammon.cli.common import Json, Judge, Seed, Threads, print_json, progress_bar
 from tdgammon.errors import SettingError
+from tdgammon.interrupts import INTERRUPTED
+from tdgammon.parallel import using_threads
 from tdgammon.text import printable, wants_colour
 
 if TYPE_CHECKING:
-    from tdgammon.agents.network import NetworkAgent, RankedPlay
+    from tdgammon.agents.network import CubeAnalysis, NetworkAgent, RankedPlay
     from tdgammon.coach.rollouts import RolledPlay, Rollout
     from tdgammon.game.ids import Scene
+    from tdgammon.game.position import Play
 
 SHOWN_PLAYS = 8
 ROLLED_PLAYS = 4
 
-Answer = tuple[dict[str, Any], str]  # As JSON, and as text.
+
+class Answer(NamedTuple):
+    document: dict[str, Any]
+    text: str
+    games: int = 0  # Of a rollout, for each candidate.
 
 
 def _plays_json(plays: "Sequence[RankedPlay | RolledPlay]") -> dict[str, Any]:
@@ -29,23 +37,66 @@ def _plays_json(plays: "Sequence[RankedPlay | RolledPlay]") -> dict[str, Any]:
     return {"plays": list(map(fields, plays))}
 
 
-def _cube_answer(scene: "Scene", judge: "NetworkAgent", rollout: "Rollout | None") -> Answer:
-    from tdgammon.terminal.tables import cube_table
-
-    question = scene.position, scene.situation
-    decision, intervals = rollout.cube(*question) if rollout else (judge.cube_decision(*question), [None, None])
+def _cube_json(decision: "CubeAnalysis", **more: float | None) -> dict[str, Any]:
     fields = {name: value for name, value in asdict(decision).items() if name != "probabilities"}
-    fields |= {"double_pass": 1.0, "action": str(decision)} | decision.probabilities._asdict()
-    fields |= {"no_double_ci95": intervals[0], "double_take_ci95": intervals[1]} if rollout else {}
-    return {"cube": fields}, cube_table(decision, intervals, scene.situation.cube_is_live)
+    return {"cube": fields | {"double_pass": 1.0, "action": str(decision)} | decision.probabilities._asdict() | more}
+
+
+def _judged(scene: "Scene", judge: "NetworkAgent", top: int | None, named: "list[Play]") -> Answer:
+    from tdgammon.terminal.tables import cube_table, plays_table
+
+    position, situation, dice = scene
+    if not dice:
+        decision = judge.cube_decision(position, situation, confirm=True)
+        return Answer(_cube_json(decision), cube_table(decision, situation))
+    ranked = judge.rank(position, dice, situation, finalists=top or SHOWN_PLAYS, including=named)
+    shown = [each for place, each in enumerate(ranked) if place < (top or SHOWN_PLAYS) or each.play in named]
+    return Answer(_plays_json(shown if top else ranked), plays_table(shown))
+
+
+def _rolled(scene: "Scene", rollout: "Rollout", plays: "list[Play]") -> Iterator[Answer]:
+    from tdgammon.terminal.tables import cube_table, rollout_table
+
+    if plays:
+        for rolled in rollout.plays_so_far(plays, scene.situation):
+            yield Answer(_plays_json(rolled), rollout_table(rolled), rolled[0].games)
+        return
+    for decision, (held, taken), games in rollout.cube_so_far(scene.position, scene.situation):
+        document = _cube_json(decision, no_double_ci95=held, double_take_ci95=taken, games=games)
+        yield Answer(document, cube_table(decision, scene.situation, (held, taken)), games)
+
+
+def _roll_out(scene: "Scene", rollout: "Rollout", top: int | None, plays: "list[Play]") -> tuple[Answer, bool]:
+    """The result, and whether Ctrl-C cut it short."""
+    if scene.dice and (top or not plays):
+        count = top or ROLLED_PLAYS
+        ranked = rollout.agent.without_rollouts.rank(scene.position, scene.dice, scene.situation, finalists=count)
+        plays = list(dict.fromkeys([*(each.play for each in ranked[:count]), *plays]))
+    answer = None
+    with progress_bar(rollout.games * (len(plays) or 1 + scene.situation.cube_is_live), "games") as bar:
+        rollout.on_progress = bar.update
+        with suppress(KeyboardInterrupt):
+            for answer in _rolled(scene, rollout, plays):  # noqa: B007
+                pass
+            assert answer
+            return answer, False
+    if answer is None:
+        raise KeyboardInterrupt
+    return answer, True
 
 
 def hint(
     position: Annotated[str, Argument(help="A Position ID, PositionID:MatchID or XGID, as pasted.")],
     dice: Annotated[list[str] | None, Argument(help="The roll, such as 31. With none: the cube decision.")] = None,
-    agent: Judge = "expert@2",
+    agent: Judge = "expert@best",
     top: Annotated[int | None, Option(help="How many plays to show or roll out.  [default: 8, or 4]", min=1)] = None,
+    play: Annotated[
+        list[str] | None, Option(help="A play to judge in full, or to roll out. Repeat it for more.")
+    ] = None,
     rollout: Annotated[int | None, Option(help="Play each candidate out this many times.")] = None,
+    until_clear: Annotated[bool, Option("--until-clear", help="End a rollout once its answer is clear.")] = False,
+    truncate: Annotated[int | None, Option(help="End a rollout's games after this many turns.")] = None,
+    rollout_plies: Annotated[int, Option(help="The lookahead within a rollout's games.")] = 0,
     seed: Seed = 0,
     threads: Threads = None,
     json: Json = False,
@@ -55,29 +106,28 @@ def hint(
     from tdgammon.coach.rollouts import Rollout
     from tdgammon.game.diagram import draw_board
     from tdgammon.game.ids import read_question
-    from tdgammon.terminal import tables
 
     words = [position, *(dice or [])]
     if unknown := [word for word in words if word.startswith("--") and ":" not in word]:
         raise SettingError(f"there is no option {unknown[0]}")
+    if rollout is None and (until_clear or truncate is not None or rollout_plies):
+        raise SettingError("--until-clear, --truncate and --rollout-plies are for a rollout: add --rollout GAMES")
     board, situation, roll = scene = read_question(" ".join(words))
-    judge = as_judge(agent)
-    with progress_bar(rollout, "games") as bar:
-        rollouts = None if rollout is None else Rollout(judge, rollout, seed, threads, bar.update)
-        if not roll:
-            document, text = _cube_answer(scene, judge, rollouts)
-        elif rollouts:
-            candidates = judge.rank(board, roll, situation, finalists=top or ROLLED_PLAYS)[: top or ROLLED_PLAYS]
-            bar.total = rollouts.games * len(candidates)
-            rolled = rollouts.plays([each.play for each in candidates], situation)
-            document, text = _plays_json(rolled), tables.rollout_table(rolled)
+    if play and not roll:
+        raise SettingError("--play needs the dice, as in: hint 4HPwATDgc/ABMA 31 --play '24/20'")
+    named, judge = list(dict.fromkeys(board.parse_play(text, roll or ()) for text in play or [])), as_judge(agent)
+    with using_threads(threads):
+        if rollout is None:
+            answer, stopped, method = _judged(scene, judge, top, named), False, f"by {printable(agent)}"
         else:
-            ranked = judge.rank(board, roll, situation, finalists=top or SHOWN_PLAYS)
-            document, text = _plays_json(ranked[:top]), tables.plays_table(ranked[: top or SHOWN_PLAYS])
+            options: dict[str, Any] = {"plies": rollout_plies, "truncate": truncate, "until_clear": until_clear}
+            answer, stopped = _roll_out(scene, Rollout(judge, rollout, seed, threads, **options), top, named)
+            method = f"{answer.games:,} games each{' so far' * stopped}, luck subtracted, 95% intervals"
     if json:
-        print_json({"id": scene.id, "agent": agent, "dice": roll} | document)
-        return
-    method = f"{rollout:,} games each, luck subtracted, 95% intervals" if rollout else f"by {printable(agent)}"
-    question = f"X to play {max(roll)}-{min(roll)}" if roll else "X on roll"
-    print(draw_board(board, situation, colour=wants_colour()))
-    print(f"\n{question}, {situation.rules}, {method}. Chances in %.\n\n{text}")
+        print_json({"id": scene.id, "agent": agent, "dice": roll} | answer.document)
+    else:
+        question = f"X to play {max(roll)}-{min(roll)}" if roll else "X on roll"
+        print(draw_board(board, situation, colour=wants_colour()))
+        print(f"\n{question}, {situation.rules}, {method}. Chances in %.\n\n{answer.text}")
+    if stopped:
+        raise Exit(INTERRUPTED)

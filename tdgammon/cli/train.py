@@ -37,6 +37,9 @@ def train(
     start: Annotated[
         str | None, Option(help="Start from this network, such as expert, not from random weights.")
     ] = None,
+    cube_share: Annotated[
+        float | None, Option(help="The last part of an expert's run, from 0 to 1, that teaches the cube.")
+    ] = None,
     out: Annotated[Path | None, Option(help="A new folder for the run.  [default: runs/PRESET-N]")] = None,
     resume: Annotated[Path | None, Option(help="Carry on with the run in this folder.")] = None,
     json: Json = False,
@@ -50,6 +53,7 @@ def train(
     settings |= {
         "inputs": inputs,
         "start": start,
+        "cube_share": cube_share,
         "threads": threads,
         "hidden": None if hidden is None else _read_sizes(hidden),
     }

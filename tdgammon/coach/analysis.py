@@ -12,10 +12,10 @@ from tdgammon.errors import MatchFileError
 from tdgammon.game.ids import Scene
 from tdgammon.game.match import Action, Game, Match
 from tdgammon.game.matfile import read_match
-from tdgammon.game.position import Dice
-from tdgammon.parallel import in_order, thread_count
+from tdgammon.luck import Roll, rolls_of
+from tdgammon.parallel import in_order, thread_count, using_threads
 
-DEFAULT_JUDGE = "expert@2"
+DEFAULT_JUDGE = "expert@best"
 BLUNDER = 0.08
 # Not doubling counts as a decision only when doubling would cost less than this. GNU Backgammon draws a like line.
 CLOSE_CUBE = 0.16
@@ -90,73 +90,78 @@ class Report:
 
 
 def judge_play(judge: NetworkAgent, action: Action) -> Verdict | None:
-    """The verdict on a checker play, or None if it was forced."""
+    """The verdict on a checker play, or None if it was forced. A judge that rolls out does so to confirm an error."""
     assert action.dice
-    ranked = judge.rank(action.position, action.dice, action.situation, finalists=0, including=action.play)
+    ranked = judge.without_rollouts.rank(
+        action.position, action.dice, action.situation, finalists=0, including=action.play
+    )
     if len(ranked) == 1:
         return None
+    if judge.rolls_out and ranked[0].play != action.play:
+        ranked = judge.rank(action.position, action.dice, action.situation, finalists=0, including=action.play)
     chosen = next(each for each in ranked if each.play == action.play)
     scene, loss = Scene(action.position, action.situation, action.dice), max(ranked[0].equity - chosen.equity, 0)
     return Verdict(action.player, False, scene, str(chosen.play), str(ranked[0].play), loss)
 
 
-def judge_cube(decision: CubeAnalysis, action: Action) -> Verdict:
-    """The verdict on a double, a take or a drop. A play stands for the decision not to double before it."""
+def _cube_verdict(decision: CubeAnalysis, action: Action) -> Verdict:
     if action.kind in ("take", "drop"):
         equities = {"take": -decision.double_take, "drop": -1.0}
     else:
-        equities = {"no double": decision.no_double, "double": min(decision.double_take, 1)}
+        equities = {"no double": decision.no_double, "double": decision.doubled}
     chosen, best = "no double" if action.kind == "play" else action.kind, max(equities, key=equities.__getitem__)
     scene = Scene(action.position, action.situation)
     return Verdict(action.player, True, scene, chosen, best, equities[best] - equities[chosen])
 
 
-def luck_of(action: Action, by_roll: dict[Dice, float], opening: bool) -> float:
-    """How much better a play's roll was than the mean of those that could have come. No opening roll is a double."""
-    assert action.dice
-    ways = {dice: 2 if dice[0] != dice[1] else int(not opening) for dice in by_roll}
-    mean = sum(by_roll[dice] * count for dice, count in ways.items()) / sum(ways.values())
-    return by_roll[max(action.dice), min(action.dice)] - mean
+def judge_cube(judge: NetworkAgent, action: Action) -> Verdict | None:
+    """The verdict on a double, a take or a drop. A play stands for not doubling before it, if that was a decision."""
+    decision = judge.without_rollouts.cube_decision(action.position, action.situation)
+    if action.kind == "play" and _margin(decision) >= CLOSE_CUBE:
+        return None
+    if judge.rolls_out and _cube_verdict(decision, action).loss >= _SMALLEST_MISTAKE:
+        decision = judge.cube_decision(action.position, action.situation, confirm=True)
+    return _cube_verdict(decision, action)
 
 
 def _margin(decision: CubeAnalysis) -> float:
-    return decision.no_double - min(decision.double_take, 1)
+    return decision.no_double - decision.doubled
 
 
-def _judge_game(judge: NetworkAgent, game: Game) -> tuple[list[tuple[int, Verdict]], list[float]]:
-    """The verdicts with their move numbers, as a `.mat` file counts its lines, and each player's luck."""
-    verdicts, luck = [], [0.0, 0.0]
+def _questions(game: Game, rolls: list[Roll]) -> Iterator[tuple[int, Action, bool]]:
+    """What is to be judged: its move number, as a `.mat` file counts its lines, its action, and whether as a cube."""
+    glances = (CubeAnalysis.from_values(values.tolist(), action.situation) for action, _, values in rolls)
     for index, action in enumerate(game.actions):
-        move, position, situation = (index + game.actions[0].player) // 2 + 1, action.position, action.situation
-        if action.kind == "double":
-            decision = judge.cube_decision(position, situation)
-        if not action.dice:
-            verdicts.append((move, judge_cube(decision, action)))
-            continue
-        glance, by_roll = judge.roll_equities(position, situation)
-        luck[action.player] += luck_of(action, by_roll, opening=not index)
-        if index and situation.cube_is_live and _margin(glance) < _WORTH_A_DEEPER_LOOK:
-            decision = judge.cube_decision(position, situation)
-            if _margin(decision) < CLOSE_CUBE:
-                verdicts.append((move, judge_cube(decision, action)))
-        if verdict := judge_play(judge, action):
-            verdicts.append((move, verdict))
-    return verdicts, luck
+        move = (index + game.actions[0].player) // 2 + 1
+        if not action.dice or (
+            _margin(next(glances)) < _WORTH_A_DEEPER_LOOK and index and action.situation.cube_is_live
+        ):
+            yield move, action, True
+        if action.dice:
+            yield move, action, False
 
 
 def analyze_match(match: Match, agent: object = DEFAULT_JUDGE, threads: int | None = None) -> Report:
-    judge = as_judge(agent)
+    judge, threads = as_judge(agent), thread_count(threads)
     report = Report(len(match.games), match.length, match.scores, [PlayerReport(name) for name in match.names])
-    judged = in_order(
-        lambda game: _judge_game(judge, game), match.games, min(thread_count(threads), len(match.games) or 1)
-    )
-    for number, (verdicts, luck) in enumerate(judged, 1):
-        for move, verdict in verdicts:
-            report.players[verdict.player].count(verdict)
-            if verdict.loss >= _SMALLEST_MISTAKE:
-                report.mistakes.append(Mistake(number, move, verdict))
-        for player, amount in zip(report.players, luck, strict=True):
-            player.luck += amount
+
+    def questions() -> Iterator[tuple[int, int, Action, bool]]:
+        for number, game in enumerate(match.games, 1):
+            with using_threads(threads):
+                rolls = rolls_of(game, judge.search)
+            for action, luck, _ in rolls:
+                report.players[action.player].luck += luck
+            yield from ((number, *question) for question in _questions(game, rolls))
+
+    def answer(question: tuple[int, int, Action, bool]) -> Mistake | None:
+        game, move, action, is_cube = question
+        verdict = (judge_cube if is_cube else judge_play)(judge, action)
+        return verdict and Mistake(game, move, verdict)
+
+    for judged in filter(None, in_order(answer, questions(), threads)):
+        report.players[judged.verdict.player].count(judged.verdict)
+        if judged.verdict.loss >= _SMALLEST_MISTAKE:
+            report.mistakes.append(judged)
     report.mistakes.sort(key=lambda mistake: -mistake.verdict.loss)
     return report
 
@@ -169,7 +174,7 @@ def analyze_files(
     """A report for each `.mat` file in turn, or the error that it raised, so that a bad file loses no other."""
     files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     judge, threads = as_judge(agent), thread_count(threads)
-    # With few files, the threads share out each one's games instead.
+    # With few files, the threads share out each one's decisions instead.
     across_files, across_games = (threads, 1) if len(files) >= threads else (1, threads)
 
     def analyze(path: Path) -> Report | MatchFileError:

@@ -12,7 +12,7 @@ import numpy as np
 from tdgammon.encoding.rolls import DICE, ROLL_LANES
 from tdgammon.game.board import BAR, HOME, OFF, Board, mine, open_points, theirs
 from tdgammon.jit import helper, inline
-from tdgammon.vectors import Vector, from_bits, highest_bit, lane, load, pick, where
+from tdgammon.vectors import Vector, from_bits, highest_bit, lane, load, pick, smaller, where
 
 _DICE = DICE.astype(np.int8)
 # Costs are bytes. Twice this still fits one, and a play all but never costs or gains half as much.
@@ -26,11 +26,6 @@ class Prices(NamedTuple):
     point: Vector
     hit: Vector
     checker: Vector
-
-
-@inline
-def _least(first: Vector, second: Vector) -> Vector:
-    return where(first < second, first, second)
 
 
 @inline
@@ -101,32 +96,32 @@ def best_costs(board: Board, prices: Prices) -> Vector:
         with_low = _if_legal(other_open, leave_one + at_other)
         onward = _if_legal((first_open | other_open) & goes_on & alone, leave_one + at_second)
         joined = first_open & (partner != _ILLEGAL) & (first > OFF) & alone
-        with_both = _least(onward, _if_legal(joined, leave_one + partner + pair_at_first))
+        with_both = smaller(onward, _if_legal(joined, leave_one + partner + pair_at_first))
         two_move, two_go_on = first_open & (nothing + stack > 1), second_open & (nothing + stack > 1)
-        with_both = _least(with_both, _if_legal(two_move & other_open, leave_two + at_first + at_other))
-        with_two = _least(onward, _if_legal(two_move, leave_two + pair_at_first))
+        with_both = smaller(with_both, _if_legal(two_move & other_open, leave_two + at_first + at_other))
+        with_two = smaller(onward, _if_legal(two_move, leave_two + pair_at_first))
         with_three = _if_legal(third_open & alone, leave_one + at_third)
-        with_three = _least(with_three, _if_legal(two_go_on, leave_two + at_first + at_second))
+        with_three = smaller(with_three, _if_legal(two_go_on, leave_two + at_first + at_second))
         with_four = _if_legal(third_open & (at_fourth != _ILLEGAL) & alone, leave_one + at_fourth)
-        with_four = _least(with_four, _if_legal(two_go_on, leave_two + pair_at_second))
+        with_four = smaller(with_four, _if_legal(two_go_on, leave_two + pair_at_second))
         three_move, four_move = first_open & (nothing + stack > 2), first_open & (nothing + stack > 3)
         spare = _at(prices.checker, first)
         three_arrive, four_arrive = pair_at_first + spare, pair_at_first + 2 * spare
-        with_three = _least(with_three, _if_legal(three_move, _leaving(prices, point, stack, 3) + three_arrive))
-        with_four = _least(with_four, _if_legal(four_move, _leaving(prices, point, stack, 4) + four_arrive))
+        with_three = smaller(with_three, _if_legal(three_move, _leaving(prices, point, stack, 3) + three_arrive))
+        with_four = smaller(with_four, _if_legal(four_move, _leaving(prices, point, stack, 4) + four_arrive))
 
         # Hops that must come first: every entry from the bar and, for a die too large, one for each checker behind.
         entries = nothing + (on_bar if point < BAR else 0)
         due, due_low = where(first < OFF, behind, entries), where(other < OFF, behind, entries)
         fresh, fresh_low = _if_legal(due == 0, nothing), _if_legal(due_low == 0, nothing)
         after_one, after_two = _if_legal(due <= 1, by_high), _if_legal(due <= 2, by_two)
-        mixed = _least(_if_legal(due_low <= 1, by_high) + with_low, _if_legal(due <= 1, by_low) + with_high)
-        by_both = _least(by_both, _least(fresh + with_both, mixed))
-        by_four = _least(_least(by_four, fresh + with_four), _least(after_one + with_three, after_two + with_two))
-        by_four = _least(by_four, _if_legal(due <= 3, by_three) + with_high)
-        by_three = _least(_least(by_three, fresh + with_three), _least(after_one + with_two, after_two + with_high))
-        by_two = _least(by_two, _least(fresh + with_two, after_one + with_high))
-        by_high, by_low = _least(by_high, fresh + with_high), _least(by_low, fresh_low + with_low)
+        mixed = smaller(_if_legal(due_low <= 1, by_high) + with_low, _if_legal(due <= 1, by_low) + with_high)
+        by_both = smaller(by_both, smaller(fresh + with_both, mixed))
+        by_four = smaller(smaller(by_four, fresh + with_four), smaller(after_one + with_three, after_two + with_two))
+        by_four = smaller(by_four, _if_legal(due <= 3, by_three) + with_high)
+        by_three = smaller(smaller(by_three, fresh + with_three), smaller(after_one + with_two, after_two + with_high))
+        by_two = smaller(by_two, smaller(fresh + with_two, after_one + with_high))
+        by_high, by_low = smaller(by_high, fresh + with_high), smaller(by_low, fresh_low + with_low)
         behind += stack
 
     one_die = _or_else(by_high, _or_else(by_low, nothing))

@@ -3,16 +3,16 @@
 A row holds the chance of needing more than n rolls: to bear off every checker, and then to bear off the first.
 """
 
-from contextlib import suppress
+import logging
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import comb
 
 import numpy as np
 
+from tdgammon.cache import cached_array
 from tdgammon.engine.chances import LOSE, LOSE_GAMMON, WIN, WIN_GAMMON, Chances, only
-from tdgammon.files import cache_folder, replacing
-from tdgammon.game.board import CHECKERS, HOME_SIZE, OFF, SLOTS, Board, read_board, turned
+from tdgammon.game.board import CHECKERS, HOME_SIZE, OFF, SLOTS, Board, both_home, read_board, turned
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.game.moves import Plays, find_plays, new_plays
 from tdgammon.jit import helper, inline, kernel
@@ -41,9 +41,9 @@ def home_index(board: Board) -> int:
 
 
 @kernel
-def _fill(table: Array, boards: Array, means: Array, plays: Plays) -> None:
+def _fill(table: Array, boards: Array, means: Array, plays: Plays, rows: tuple[int, int]) -> None:
     """`means[row]` gets the mean rolls to bear off all, and the first. Each is minimised by its own choice of play."""
-    for row in range(1, len(boards)):
+    for row in range(rows[0], rows[1]):
         board = read_board(boards, row)
         for goal in range(2 if lane(board, OFF) == 0 else 1):
             start, length = (FIRST_OFF, MOST_ROLLS_TO_FIRST) if goal else (0, MOST_ROLLS)
@@ -66,22 +66,21 @@ def compute_table() -> Array:
     boards = np.zeros((HOME_BOARDS, SLOTS), np.int8)
     boards[:, HOME_SIZE::-1] = np.diff(bars, prepend=-1, append=CHECKERS + HOME_SIZE) - 1
     table = np.zeros((HOME_BOARDS, ROW), np.float32)
-    _fill(table, boards, np.zeros((HOME_BOARDS, 2)), new_plays())
+    means, plays = np.zeros((HOME_BOARDS, 2)), new_plays()
+    for rows in pairwise(np.linspace(1, HOME_BOARDS, 5, dtype=int).tolist()):
+        _fill(table, boards, means, plays, rows)
+        logging.getLogger("tdgammon").info("Working out the bear-offs: %d%%", 100 * rows[1] // HOME_BOARDS)
     return table
 
 
 @cache
 def bearoff_table() -> Array:
-    """The table, from the cache folder if it is there and whole."""
-    path = cache_folder() / f"bearoff-{HOME_BOARDS}x{ROW}.f32"
-    with suppress(OSError, ValueError):
-        return np.fromfile(path, np.float32).reshape(HOME_BOARDS, ROW)
-    table = compute_table()
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(table.data)
-    return table
+    return cached_array(compute_table)
+
+
+@inline
+def in_table(table: Array, board: Board) -> bool:
+    return len(table) > 0 and both_home(board)
 
 
 @helper

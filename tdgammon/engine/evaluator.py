@@ -1,4 +1,4 @@
-"""Scoring the results of plays, incrementally: the first layer is summed once a turn, then adjusted for each play.
+"""A brain's networks at work. The first layer's sums are adjusted from board to board, never worked out anew.
 
 A *quick* network has raw inputs and one hidden layer, and scores a play in a few dozen nanoseconds. The classic
 network is its own quick network. A *deep* network of any shape may have a quick one as its filter.
@@ -10,37 +10,51 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS, encode
-from tdgammon.encoding.raw import RAW_INPUTS, list_changes
-from tdgammon.engine.bearoff import NO_TABLE, bearoff_chances, bearoff_table
-from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, equity, flipped, money_stakes, still_possible
-from tdgammon.game.board import CHECKERS, OFF, Board, both_home, points_won, read_board, turned
+from tdgammon.encoding.raw import RAW_INPUTS, encode_raw, list_changes
+from tdgammon.engine.bearoff import NO_TABLE, bearoff_table
+from tdgammon.engine.chances import CHANCE_LANES, Chances, equity, flipped, money_stakes, still_possible
+from tdgammon.game.board import CHECKERS, OFF, Board, read_board, turned
 from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
 from tdgammon.network.rows import MEDIUM, WIDE, add_rows, list_active, plus_rows
 from tdgammon.network.units import activate
-from tdgammon.vectors import HALF, LANES, Array, Vector, aligned_zeros, lane_numbers, length, load, store, total, where
+from tdgammon.vectors import (
+    HALF,
+    LANES,
+    Array,
+    Vector,
+    aligned_zeros,
+    lane_numbers,
+    length,
+    load,
+    store,
+    total,
+    where,
+    zeros,
+)
 
 # Added to the score of a play that ends the game, which no estimate should outrank.
 FINISH_BONUS = 100
 PLAYS_AT_ONCE = 32
-CACHE_ENTRIES = 1 << 12
 
 # The rows of `Evaluator.base`.
-BASE_INPUTS, DEEP_SUMS, QUICK_SUMS = range(3)
+LAST_INPUTS, DEEP_SUMS, QUICK_SUMS = range(3)
 
 
 @dataclass(frozen=True)
 class Brain:
-    """What a network player knows: a value network, perhaps a filter for it, and perhaps the bear-off table."""
+    """What a network player knows: a value network, and perhaps a filter for it, the endings and a learned cube."""
 
     network: Network
     filter: Network | None = None
     endgames: bool = False
+    cube: Network | None = None
 
     def networks(self) -> dict[str, Network]:
-        return {"value": self.network} | ({"filter": self.filter} if self.filter else {})
+        named = {"value": self.network, "filter": self.filter, "cube": self.cube}
+        return {name: network for name, network in named.items() if network}
 
     @property
     def encoding(self) -> str:
@@ -52,8 +66,11 @@ class Brain:
         return self.filter or (self.network if is_quick else None)
 
 
+NO_BRAIN = Brain(Network((RAW_INPUTS, 1), ("linear",)))
+
+
 class Evaluator(NamedTuple):
-    """One thread's copy of a brain, in half precision to halve the memory traffic, and its working space."""
+    """One thread's working space, with a brain's weights in half precision to halve the memory traffic."""
 
     deep: Layers
     quick: Layers  # Without layers when there is no quick network.
@@ -65,30 +82,32 @@ class Evaluator(NamedTuple):
     scores: Array
     chances: Array
     shortlist: Array
-    cache_keys: Array  # The last entry numbers the current decision, and entries from earlier ones never match.
-    cache_chances: Array
 
 
-def new_evaluator(brain: Brain) -> Evaluator:
+def new_evaluator(brain: Brain, sharing: Evaluator | None = None) -> Evaluator:
+    """An evaluator with its own copy of the weights, or with those of another."""
     quick = brain.quick or brain.network
+    tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
+    space = {
+        "tape": tape,
+        "base": aligned_zeros((3, tape.sums.shape[2])),
+        "plays": new_plays(),
+        "scores": aligned_zeros(MAX_PLAYS),
+        "chances": aligned_zeros((MAX_PLAYS, CHANCE_LANES)),
+        "shortlist": np.zeros(MAX_PLAYS, np.int64),
+    }
+    if sharing:
+        return sharing._replace(**space)  # type: ignore[arg-type]
     deep_layers, quick_layers = (
         Layers(aligned_zeros(len(network.layers.weights), HALF), network.layers.shape)
         for network in (brain.network, quick)
     )
-    tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
     evaluator = Evaluator(
         deep=deep_layers,
         quick=quick_layers if brain.quick else quick_layers._replace(shape=quick.layers.shape[:0]),
         readout=aligned_zeros(CHANCE_LANES * (tape.sums.shape[2] + LANES)),
         bearoff=bearoff_table() if brain.endgames else NO_TABLE,
-        tape=tape,
-        base=aligned_zeros((3, tape.sums.shape[2])),
-        plays=new_plays(),
-        scores=aligned_zeros(MAX_PLAYS),
-        chances=aligned_zeros((MAX_PLAYS, CHANCE_LANES)),
-        shortlist=np.zeros(MAX_PLAYS, np.int64),
-        cache_keys=np.zeros(CACHE_ENTRIES + 1, np.uint64),
-        cache_chances=aligned_zeros((CACHE_ENTRIES, CHANCE_LANES)),
+        **space,  # type: ignore[arg-type]
     )
     refresh(evaluator, brain.network.layers.weights, quick.layers.weights)
     return evaluator
@@ -119,24 +138,16 @@ def quick_is_final(evaluator: Evaluator) -> bool:
 
 
 @helper
-def _sum_first_layer(network: Layers, tape: Tape, sums: Array) -> None:
-    forward_layers(network, tape, 1, 0, 1, None)
-    for column in range(0, network.shape[0].width, LANES):
-        store(sums, column, load(tape.sums, (1, 0, column), LANES))
-
-
-@helper
-def focus(evaluator: Evaluator, board: Board, deep: bool) -> None:
-    """Prepare to score the results of plays from this board: quickly and, if `deep`, with the deep network too."""
-    tape, base = evaluator.tape, evaluator.base
-    size = evaluator.deep.shape[0].inputs if deep else RAW_INPUTS
-    encode(turned(board), size, tape.outputs[0, 0])
-    if len(evaluator.quick.shape):
-        _sum_first_layer(evaluator.quick, tape, base[QUICK_SUMS])
-    if deep:
-        _sum_first_layer(evaluator.deep, tape, base[DEEP_SUMS])
-        for column in range(0, size, LANES):
-            store(base, (BASE_INPUTS, column), load(tape.outputs, (0, 0, column), LANES))
+def focus(evaluator: Evaluator, board: Board) -> None:
+    """Prepare the quick network to score the results of plays from this board."""
+    if len(evaluator.quick.shape) == 0:
+        return
+    tape, first = evaluator.tape, evaluator.quick.shape[0]
+    inputs, units, amounts = tape.outputs[0, 0], tape.units[0, 0], tape.amounts[0, 0]
+    encode_raw(turned(board), inputs)
+    inputs[RAW_INPUTS] = 1  # It multiplies the biases.
+    count = list_active(inputs, RAW_INPUTS + 1, units, amounts)
+    add_rows(evaluator.quick.weights, first, units, amounts, count, tape.sums[0, 0], evaluator.base[QUICK_SUMS])
 
 
 @inline
@@ -186,49 +197,34 @@ def score_quickly(evaluator: Evaluator, board: Board, first: int, last: int, sta
 
 
 @inline
-def _network_chances(evaluator: Evaluator, board: Board) -> Chances:
+def forget(evaluator: Evaluator) -> None:
+    """Start the deep network's sums afresh, so that rounding does not depend on what a thread did before."""
+    first, base = evaluator.deep.shape[0], evaluator.base
+    for column in range(0, first.inputs, LANES):
+        store(base, (LAST_INPUTS, column), zeros(LANES))
+    biases = first.start + first.inputs * first.stride
+    for column in range(0, first.width, LANES):
+        store(base, (DEEP_SUMS, column), load(evaluator.deep.weights, biases + column, LANES))
+
+
+@helper
+def network_chances(evaluator: Evaluator, board: Board) -> Chances:
+    """After `forget`, the deep network's chances for the side on roll. Its layers' outputs stay on the tape.
+
+    The first layer's sums are adjusted from those of the board before, so like boards are quickest in a row.
+    """
     network, tape, base = evaluator.deep, evaluator.tape, evaluator.base
     first, depth = network.shape[0], len(network.shape)
     changes, units, amounts = tape.outputs[0, 0], tape.units[0, 0], tape.amounts[0, 0]
     encode(board, first.inputs, changes)
     for column in range(0, first.inputs, LANES):
-        store(changes, column, load(changes, column, LANES) - load(base, (BASE_INPUTS, column), LANES))
+        inputs = load(changes, column, LANES)
+        store(changes, column, inputs - load(base, (LAST_INPUTS, column), LANES))
+        store(base, (LAST_INPUTS, column), inputs)
     count = list_active(changes, first.inputs, units, amounts)
-    add_rows(network.weights, first, units, amounts, count, base[DEEP_SUMS], tape.sums[1, 0])
-    activate_layer(first, tape.sums[1, 0], tape.outputs[1, 0])
+    add_rows(network.weights, first, units, amounts, count, base[DEEP_SUMS], base[DEEP_SUMS])
+    activate_layer(first, base[DEEP_SUMS], tape.outputs[1, 0])
     forward_layers(network, tape, 1, 1, depth, None)
     chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
-    return where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
-
-
-@inline
-def forget(evaluator: Evaluator) -> None:
-    """Empty the cache. Doing so for each decision keeps rounding from depending on what a thread did before."""
-    evaluator.cache_keys[CACHE_ENTRIES] += np.uint64(1)
-
-
-@inline
-def _hash(boards: Array, row: int) -> np.uint64:
-    key = np.uint64(0)
-    for word in boards[row].view(np.uint64):
-        key = (key ^ word) * np.uint64(0xBF58476D1CE4E5B9)
-        key ^= key >> np.uint64(32)
-    return key
-
-
-@helper
-def result_chances(evaluator: Evaluator, boards: Array, row: int) -> Chances:
-    """After a deep `focus`, the mover's chances once a play has led to `boards[row]`, still seen by the mover."""
-    result = read_board(boards, row)
-    if points_won(result):
-        return certain_win(points_won(result))
-    endgames = len(evaluator.bearoff) > 0
-    if endgames and both_home(result):
-        return flipped(bearoff_chances(evaluator.bearoff, turned(result)))
-    hashed = _hash(boards, row)
-    entry, key = np.int64(hashed & np.uint64(CACHE_ENTRIES - 1)), hashed + evaluator.cache_keys[CACHE_ENTRIES]
-    if evaluator.cache_keys[entry] != key:
-        chances = flipped(_network_chances(evaluator, turned(result)))
-        store(evaluator.cache_chances, (entry, 0), chances * still_possible(result) if endgames else chances)
-        evaluator.cache_keys[entry] = key
-    return load(evaluator.cache_chances, (entry, 0), CHANCE_LANES)
+    chances = where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
+    return chances * still_possible(board) if len(evaluator.bearoff) else chances

@@ -2,16 +2,14 @@
 
 from typing import NamedTuple
 
-from tdgammon.encoding.raw import RAW_INPUTS
 from tdgammon.engine.chances import money_stakes
-from tdgammon.engine.evaluator import Brain, Evaluator, forget, new_evaluator
+from tdgammon.engine.choice import PLAYING_FILTER, best_row
+from tdgammon.engine.evaluator import NO_BRAIN, Brain, Evaluator, new_evaluator
 from tdgammon.engine.pubeval import pubeval_row
-from tdgammon.engine.search import PLAYING_FILTER, best_row
 from tdgammon.game.board import SLOTS, START, Board, points_won, read_board, turned
 from tdgammon.game.dice import below, new_stream, restart, roll
 from tdgammon.game.moves import find_plays
 from tdgammon.jit import helper, kernel
-from tdgammon.network.model import Network
 from tdgammon.vectors import Array, load
 
 RANDOM, PUBEVAL, NETWORK = range(3)
@@ -26,14 +24,13 @@ class Player(NamedTuple):
 
 
 def new_player(kind: int, brain: Brain | None = None) -> Player:
-    return Player(kind, new_evaluator(brain or Brain(Network((RAW_INPUTS, 1), ("linear",)))), new_stream())
+    return Player(kind, new_evaluator(brain or NO_BRAIN), new_stream())
 
 
 @helper
 def choose_row(player: Player, board: Board, dice: tuple[int, int]) -> int:
     """The row of the chosen play in `player.evaluator.plays`."""
     if player.kind == NETWORK:
-        forget(player.evaluator)
         return best_row(player.evaluator, board, dice, money_stakes(), PLAYING_FILTER)
     first, last = find_plays(player.evaluator.plays, board, dice[0], dice[1])
     if player.kind == PUBEVAL:

@@ -1,190 +1,126 @@
 """Judging one decision as deeply as asked: the ranked plays of a roll, or the equities of a cube action."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.engine.chances import CHANCE_LANES, WIN_GAMMON, Chances, equity, flipped
-from tdgammon.engine.cube import I_MAY_DOUBLE, cube_efficiency, cube_equities, equity_on_roll, held_equity, stakes_of
-from tdgammon.engine.evaluator import FINISH_BONUS, Evaluator, focus, forget, result_chances
-from tdgammon.engine.search import (
-    REPLY_FILTER,
-    Filter,
-    keep_best,
-    one_ply,
-    reply_filter,
-    two_ply,
-    weigh_plays,
-)
-from tdgammon.game.board import SLOTS, Board, both_home, points_won, read_board, turned, write_board
-from tdgammon.game.dice import ROLL_CHANCES, ROLLS
-from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
-from tdgammon.jit import helper, inline, kernel
-from tdgammon.vectors import Array, aligned_zeros, bits, lane, load, store, zeros
+from tdgammon.engine.chances import WIN_GAMMON
+from tdgammon.engine.choice import NO_FILTER, Filter
+from tdgammon.engine.cube import PREFERENCES
+from tdgammon.engine.endings import HORIZON
+from tdgammon.engine.leaves import EXACT, Leaves
+from tdgammon.engine.prices import HELD, TAKEN, price_lists
+from tdgammon.engine.search import Boards, Search, for_last_movers
+from tdgammon.game.board import SLOTS
+from tdgammon.game.situation import Situation
+from tdgammon.vectors import Array
 
-MAX_PLIES = 2
-# Between plays that the cube makes equal, this share of the cubeless equity decides.
-_TIE_BREAK = 1e-4
-_CLOSE_CUBE = 0.04
+MAX_PLIES = 3
+# Without lookahead, a race is solved only when that is about as quick as a glance.
+QUICK_HORIZON = 2
+_CLOSE_CUBE = 0.03
 _FEW_GAMMONS = 0.02
+_FIRST_SIDE = np.zeros(1, np.int64)
+_DICE = {(die, other): np.array([[[die, other]]], np.int64) for die in range(1, 7) for other in range(1, 7)}
 
 
 class Filters(NamedTuple):
-    """Each is (how many plays at most, how far behind the best at most)."""
+    """Each is (how many plays at most, how far behind the best at most). They lead to 0, 1, 2 and 3 plies."""
 
     to_network: Filter = (32, 0.8)
     to_one_ply: Filter = (8, 0.12)
-    to_two_ply: Filter = (4, 0.04)
-    replies: Filter = REPLY_FILTER
+    to_two_ply: Filter = (5, 0.05)
+    to_three_ply: Filter = (4, 0.02)
 
 
-EXHAUSTIVE = Filters(*[(MAX_PLAYS, np.inf)] * 4)
+EXHAUSTIVE = Filters(*[NO_FILTER] * 4)
 
 
 class Ranking(NamedTuple):
-    """The plays of one roll. `order` lists their rows, the most deeply judged first and then the best."""
+    """The plays of one roll, a row for each. `values` and `scores` are for the side that makes them."""
 
-    plays: Plays
-    chances: Array
-    equities: Array
+    hops: Array
+    results: Boards
+    values: Array
     scores: Array
+    settled: Array
     depths: Array
-    order: Array
+
+    def order(self) -> Array:
+        """The rows from the most deeply judged down, and among those from the best."""
+        return np.lexsort((-self.scores, -self.depths))
 
 
-def new_ranking() -> Ranking:
-    return Ranking(
-        plays=new_plays(),
-        chances=aligned_zeros((MAX_PLAYS, CHANCE_LANES)),
-        equities=aligned_zeros(MAX_PLAYS),
-        scores=aligned_zeros(MAX_PLAYS),
-        depths=np.zeros(MAX_PLAYS, np.int64),
-        order=np.zeros(MAX_PLAYS, np.int64),
-    )
+def one_board(board: bytes, situation: Situation) -> Boards:
+    return Boards(np.frombuffer(bytearray(board), np.int8).reshape(1, SLOTS), _FIRST_SIDE, price_lists(situation))
 
 
-@helper
-def _deepened(evaluator: Evaluator, result: Board, known: Chances, prices: Array, plies: int, width: Filter) -> Chances:
-    """The mover's chances after a play, from `known` at 0 plies. `prices` holds the mover's list and the opponent's."""
-    if plies == 0 or points_won(result):
-        return known
-    if plies == 1:
-        return flipped(one_ply(evaluator, turned(result), stakes_of(prices[1]), width))
-    return flipped(two_ply(evaluator, turned(result), stakes_of(prices[1]), width))
+def _weigh(search: Search, root: Boards, dice: tuple[int, int], width: Filter, horizon: int) -> Leaves:
+    return next(search.weigh(root, _DICE[dice], width, horizon))[0]
 
 
-@inline
-def result_equity(chances: Chances, result: Board, prices: Array, their_prices: Array, level: int, mine: bool) -> float:
-    """The mover's equity after a play, when the opponent is about to think about the cube.
-
-    `mine` says whether the mover has access to the cube, as far as the price lists allow.
-    """
-    if points_won(result):
-        return held_equity(chances, prices, level, False, False, 0.0)
-    return -equity_on_roll(flipped(chances), their_prices, level, True, mine, cube_efficiency(turned(result)))
+def best_hops(search: Search, root: Boards, dice: tuple[int, int], width: Filter) -> int:
+    """The best play at 0 plies."""
+    leaves = _weigh(search, root, dice, width, QUICK_HORIZON)
+    return leaves.hops.item(leaves.chosen.item(0))
 
 
-@helper
-def _judge(evaluator: Evaluator, ranking: Ranking, row: int, prices: Array, plies: int, width: Filter) -> None:
-    result = read_board(ranking.plays.boards, row)
-    chances = _deepened(evaluator, result, load(ranking.chances, (row, 0), CHANCE_LANES), prices, plies, width)
-    store(ranking.chances, (row, 0), chances)
-    ranking.equities[row], ranking.depths[row] = result_equity(chances, result, prices[0], prices[1], 0, True), plies
-    tie_break = _TIE_BREAK * equity(chances, stakes_of(prices[0])) + FINISH_BONUS * points_won(result)
-    ranking.scores[row] = ranking.equities[row] + tie_break
-
-
-@kernel
 def rank_plays(
-    evaluator: Evaluator,
-    ranking: Ranking,
-    position: bytes,
+    search: Search,
+    root: Boards,
     dice: tuple[int, int],
-    prices: Array,
     plies: int,
     filters: Filters,
-    finalists: int,
-    played: bytes,
-) -> int:
-    """Fill `ranking` and return how many plays it holds.
+    finalists: int = 0,
+    played: Sequence[bytes] = (),
+) -> Ranking:
+    """The search stops early once a single play is left, unless it must bring `finalists` plays to the full depth.
 
-    The search stops early once a single play is left, unless it must bring `finalists` plays to the full depth.
-    If `played` is a play's result (opponent on roll), that play is judged as deeply as the best.
+    The plays whose results are `played` are judged as deeply as the best.
     """
-    board, order = load(position, 0, SLOTS), ranking.order
-    forget(evaluator)
-    focus(evaluator, board, True)
-    listed = weigh_plays(evaluator, board, dice, stakes_of(prices[0]), filters.to_network)
-    wanted = -1
-    for row in range(listed):
-        found = evaluator.shortlist[row]
-        result = read_board(evaluator.plays.boards, found)
-        if len(played) and bits(turned(result) != load(played, 0, SLOTS)) == 0:
-            wanted = row
-        order[row], ranking.plays.hops[row] = row, evaluator.plays.hops[found]
-        write_board(ranking.plays.boards, row, result)
-        store(ranking.chances, (row, 0), load(evaluator.chances, (found, 0), CHANCE_LANES))
-
-    count = listed
-    for depth in range(plies + 1):
-        if depth:
-            passed = keep_best(ranking.scores, order, count, filters.to_one_ply if depth == 1 else filters.to_two_ply)
-            keep_best(ranking.scores, order, count, (count, np.inf))
-            count = max(passed, min(finalists, count))
-            for place in range(count, listed):
-                if order[place] == wanted:
-                    order[place], order[count] = order[count], wanted
-                    count += 1
-                    break
-            if count == 1 and not finalists:
-                break
-        for place in range(count):
-            _judge(evaluator, ranking, order[place], prices, depth, filters.replies)
-        keep_best(ranking.scores, order, count, (count, np.inf))
-    return listed
+    leaves = _weigh(search, root, dice, filters.to_network, HORIZON)
+    count = leaves.starts.item(1)
+    hops, boards, sides, values, scores = (
+        array[:count].copy() for array in (leaves.hops, leaves.boards, leaves.sides, leaves.for_mover, leaves.scores)
+    )
+    results, settled = Boards(boards, sides, root.prices), leaves.kinds[:count] <= EXACT
+    depths, rows = np.zeros(count, np.int64), np.arange(count)
+    wanted = [row for row in range(count) if boards[row].tobytes() in played] if played else []
+    for depth, (most, margin) in enumerate(filters[1 : plies + 1], 1):
+        rows = rows[np.argsort(-scores[rows], kind="stable")]
+        passed = min(most, np.count_nonzero(scores[rows] >= scores[rows[0]] - margin))
+        rows = rows[: max(passed, finalists, 1)]
+        rows = np.union1d(rows, wanted) if played else rows
+        if len(rows) == 1 and not finalists:
+            break
+        depths[rows], open_ = depth, rows[~settled[rows]]
+        onward = results.subset(open_)
+        values[open_] = for_last_movers(search.look_ahead(onward, depth), onward)
+        scores[open_] = (values[open_] * PREFERENCES).sum(axis=1)
+    depths[settled & (scores > scores[rows].min())] = depths.max()
+    if settled.all():
+        depths[:] = plies
+    return Ranking(hops, results, values, scores, settled, depths)
 
 
-@inline
-def _is_clear(held: float, taken: float, chances: Chances) -> bool:
-    """Whether a cube decision is far from going another way, or has next to nothing at stake."""
+def doubt(values: list[float]) -> float:
+    """How far a cube decision is from going another way. One with next to nothing at stake is in no doubt."""
+    held, taken = values[HELD], values[TAKEN]
     margin = min(taken, 1) - held
-    if taken > 1 + _CLOSE_CUBE:  # A pass, so only gammons could be a reason to play on.
-        return abs(margin) > _CLOSE_CUBE or lane(chances, WIN_GAMMON) < _FEW_GAMMONS
-    return margin < -_CLOSE_CUBE or min(margin, 1 - taken) > _CLOSE_CUBE
+    if taken > 1:  # A pass, so only gammons could be a reason to play on.
+        return min(taken - 1, abs(margin) if values[WIN_GAMMON] > _FEW_GAMMONS and held != 1 else np.inf)
+    return -margin if margin < 0 else min(margin, 1 - taken)
 
 
-@kernel
-def judge_cube(
-    evaluator: Evaluator, position: bytes, prices: Array, plies: int, width: Filter, chances: Array, by_roll: Array
-) -> tuple[float, float]:
-    """The equities of the side on roll without a double and after a take. Also writes its `chances`.
-
-    With lookahead, `by_roll` gets its equity without a double after each of the 21 rolls.
-    """
-    board = load(position, 0, SLOTS)
-    forget(evaluator)
-    # The smooth model cannot see how much one roll may swing. That matters in a bear-off, and in any close decision.
-    if plies == 0 and not both_home(board):
-        focus(evaluator, turned(board), True)
-        write_board(evaluator.plays.boards, 0, turned(board))
-        mean = flipped(result_chances(evaluator, evaluator.plays.boards, 0))
-        held, taken = cube_equities(mean, prices[0], board)
-        if not prices[0, 0, I_MAY_DOUBLE] or _is_clear(held, taken, mean):
-            store(chances, 0, mean)
-            return held, taken
-        width = 1, 0.0  # The filter's own choice of play shows the swing well enough.
-    mean, held, taken = zeros(CHANCE_LANES), 0.0, 0.0
-    for index in range(len(ROLLS)):
-        if index == 0 or plies > 1:
-            focus(evaluator, board, True)
-        dice = ROLLS[index, 0], ROLLS[index, 1]
-        weigh_plays(evaluator, board, dice, stakes_of(prices[0]), reply_filter(evaluator, width))
-        best = evaluator.shortlist[0]
-        result, known = read_board(evaluator.plays.boards, best), load(evaluator.chances, (best, 0), mean)
-        after = _deepened(evaluator, result, known, prices, max(plies - 1, 0), width)
-        mean += after * ROLL_CHANCES[index]
-        by_roll[index] = result_equity(after, result, prices[0], prices[1], 0, True)
-        held += ROLL_CHANCES[index] * by_roll[index]
-        taken += ROLL_CHANCES[index] * result_equity(after, result, prices[0], prices[1], 1, False)
-    store(chances, 0, mean)
-    return held, taken
+def value_cube(search: Search, root: Boards, plies: int, live: bool) -> tuple[list[float], bool]:
+    """The values of the side on roll, and whether they are exact."""
+    (values,), (settled,) = search.glance(root, HORIZON)
+    if settled:
+        return values.tolist(), True
+    if plies:
+        return search.look_ahead(root, plies)[0].tolist(), False
+    # A close decision is worth one more roll, for which the filter's own choice of play will do.
+    if live and doubt(values := values.tolist()) < _CLOSE_CUBE:
+        return search.look_ahead(root, 1, (1, 0.0))[0].tolist(), False
+    return list(values) if live else values.tolist(), False

@@ -1,147 +1,175 @@
-"""Choosing plays, and lookahead: the mean over the 21 rolls of the value after the best play.
+"""The one search: a board's values are the mean, over the 21 rolls, of those after the best play and cube action.
 
-Plies are counted as GNU Backgammon counts them: 0 scores each result directly.
+It works on batches of boards, so the same steps serve a hint, a rollout and a round of training, and a user's function
+can stand in for the network. Plies are counted as GNU Backgammon counts them: 0 values each result directly.
 """
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.engine.chances import CHANCE_LANES, Chances, equity, flipped, flipped_stakes, money_stakes
-from tdgammon.engine.evaluator import FINISH_BONUS, Evaluator, focus, quick_is_final, result_chances, score_quickly
-from tdgammon.game.board import Board, both_home, points_won, read_board, turned
+from tdgammon.engine.chances import CHANCE_LANES
+from tdgammon.engine.choice import REPLY_FILTER, Filter
+from tdgammon.engine.endings import new_endings
+from tdgammon.engine.evaluator import NO_BRAIN, Brain, new_evaluator
+from tdgammon.engine.learned_cube import new_learned_cube
+from tdgammon.engine.leaves import (
+    EXACT,
+    GIVEN,
+    ROWS,
+    UNKNOWN,
+    Leaves,
+    choose,
+    estimate,
+    list_plays,
+    look_up,
+    new_leaves,
+    turn_round,
+)
+from tdgammon.engine.prices import RESULTS, VALUE_LANES, price_lists
+from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
-from tdgammon.game.moves import find_plays
-from tdgammon.jit import helper, inline
-from tdgammon.vectors import Array, Vector, load, store, total, zeros
+from tdgammon.game.situation import CUBELESS
+from tdgammon.jit import bound
+from tdgammon.parallel import PerThread, spread
+from tdgammon.vectors import HALF, Array
 
-# A filter is (how many plays at most, how far behind the best at most).
-Filter = tuple[int, float]
-# For cubeless play at 0 plies. The best play all but always passes.
-PLAYING_FILTER = (32, 0.45)
-# For the moves of training games and rollouts, and for the replies inside their searches.
-SELF_PLAY_FILTER = (8, 0.25)
-REPLY_FILTER = (4, 0.08)
+# From int8 boards [n, 64], each seen by the side on roll, to that side's six chances [n, 6].
+ValueFunction = Callable[[Array], Array]
 
-
-@inline
-def keep_best(scores: Array, rows: Array, count: int, width: Filter) -> int:
-    """Move to the front of `rows`, best first, those among its first `count` that pass the filter. Return how many."""
-    most, margin = width
-    best = scores[rows[0]]
-    for index in range(1, count):
-        best = max(best, scores[rows[index]])
-    close = 0
-    for index in range(count):
-        row = rows[index]
-        rows[index] = rows[close]
-        rows[close] = row
-        close += scores[row] >= best - margin
-    for place in range(min(most, close - 1)):
-        leader = place
-        for index in range(place + 1, close):
-            leader = index if scores[rows[index]] > scores[rows[leader]] else leader
-        rows[place], rows[leader] = rows[leader], rows[place]
-    return max(1, min(most, close))  # Scores that are not numbers pass no comparison.
+ALL_ROLLS = np.ascontiguousarray(ROLLS[None], np.int64)
+NO_EXTRAS = np.zeros((0, 0))
+NO_LESSONS = np.zeros((0, 0, 0), HALF)
+# A task is a share of a batch, within these numbers of turns. Threads never change the cut, so nor the rounding.
+_TASKS, _LEAST_TURNS, _MOST_TURNS = 8, 3 * len(ROLLS), len(ROLLS) ** 2
 
 
-@inline
-def _widened(evaluator: Evaluator, width: Filter, stakes: Vector) -> Filter:
-    """A filter network knows only money equity, so more plays pass where the score changes what gammons are worth."""
-    gaps = stakes - money_stakes()
-    gap = 0.0 if quick_is_final(evaluator) else min(np.sqrt(total(gaps * gaps)), 2.0)
-    return width[0] + int(2 * gap), width[1] + gap / 10
+class Boards(NamedTuple):
+    """A batch of boards, each seen by the side on roll. `sides` gives the row of that side's list in `prices`."""
+
+    boards: Array
+    sides: Array
+    prices: Array
+
+    def subset(self, rows: Array | slice) -> "Boards":
+        return Boards(self.boards[rows], self.sides[rows], self.prices)
 
 
-@helper
-def _filter_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
-    """After `focus`, list the plays in `shortlist`, those that pass the filter first. Returns how many passed."""
-    rows = evaluator.shortlist
-    first, last = find_plays(evaluator.plays, board, dice[0], dice[1])
-    count = last - first
-    for index in range(count):
-        rows[index] = first + index
-    rows[count] = -1
-    in_table = len(evaluator.bearoff) > 0 and both_home(board)
-    if count > 1 and len(evaluator.quick.shape) and not in_table and width[1] < np.inf:
-        score_quickly(evaluator, board, first, last, stakes)
-        scores, (most, margin) = evaluator.scores, _widened(evaluator, width, stakes)
-        count = keep_best(scores, rows, count, (most, margin))
-        # A play with more rivals ahead of it has more to overtake, so its margin is narrower.
-        while (scores[rows[0]] - scores[rows[count - 1]]) ** 2 * (count - 1) > margin**2:
-            count -= 1
-    return count
+class Replies(NamedTuple):
+    """For each turn: the board after its best play, and whether that board's values are beyond doubt."""
+
+    results: Boards
+    settled: Array
+    values: Array  # That board's, for the side then on roll.
+    best: Array  # The values of the turn, for the side that moves.
 
 
-@helper
-def _weigh_shortlist(evaluator: Evaluator, count: int, stakes: Vector) -> int:
-    boards, rows, scores = evaluator.plays.boards, evaluator.shortlist, evaluator.scores
-    for index in range(count):
-        row = rows[index]
-        chances = result_chances(evaluator, boards, row)
-        store(evaluator.chances, (row, 0), chances)
-        scores[row] = equity(chances, stakes) + FINISH_BONUS * points_won(read_board(boards, row))
-    return keep_best(scores, rows, count, (count, np.inf))
+def for_last_movers(values: Array, boards: Boards) -> Array:
+    """These boards' values, as the side that has just moved sees them once the other has had its chance to double."""
+    turn_round(turned := values.copy(), boards.sides, boards.prices)
+    return turned
 
 
-@inline
-def weigh_plays(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
-    """After a deep `focus`, give the plays that pass the quick network's filter their `chances` and `scores`.
+def mean_over_rolls(values: Array) -> Array:
+    return np.einsum("nrv,r->nv", values.reshape(-1, len(ROLLS), VALUE_LANES), ROLL_CHANCES)
 
-    Their rows come first in `shortlist`, best first, and the rejected ones next. Returns how many passed.
+
+class _Steps:
+    """One thread's leaves, and the kernels bound to its working space."""
+
+    def __init__(self, search: "Search") -> None:
+        self.evaluator = evaluator = new_evaluator(search.brain, sharing=search.weights)
+        self.leaves = leaves = new_leaves()
+        self.cube, prices = new_learned_cube(search.brain.cube), price_lists(CUBELESS)
+        turns = leaves.boards, leaves.sides, prices, ALL_ROLLS, 0
+        self.list_plays = bound(list_plays, evaluator, leaves, *turns, REPLY_FILTER, 0, NO_EXTRAS)
+        self.look_up = bound(look_up, new_endings(evaluator.bearoff), leaves, 0, prices, 0, True)
+        self.estimate = bound(estimate, evaluator, self.cube, leaves, 0, prices, NO_LESSONS)
+        self.choose = bound(choose, leaves, 0)
+
+
+class Search:
+    """Values by a brain, or by a function with a brain's filter and endings if one is given. Threads may share it.
+
+    `horizon` is how many rolls from the end a race is solved. Small bear-offs always are.
     """
-    return _weigh_shortlist(evaluator, _filter_plays(evaluator, board, dice, stakes, width), stakes)
 
+    def __init__(self, brain: Brain = NO_BRAIN, function: ValueFunction | None = None, replies: Filter = REPLY_FILTER):
+        self.brain, self.function, self.weights = brain, function, new_evaluator(brain)
+        # A network that is its own filter has nothing to add about the runners-up.
+        self.replies = (1, 0.0) if brain.quick is brain.network else replies
+        self._local = PerThread()
 
-@inline
-def reply_filter(evaluator: Evaluator, width: Filter) -> Filter:
-    """A network that is its own filter has nothing to add about the runners-up."""
-    return (1, 0.0) if quick_is_final(evaluator) else width
+    def _steps(self) -> _Steps:
+        return self._local.once("steps", lambda: _Steps(self))
 
+    def _value_leaves(self, steps: _Steps, count: int, prices: Array, horizon: int, lessons: Array) -> None:
+        leaves = steps.leaves
+        steps.look_up(leaves, count, prices, horizon, not len(lessons))
+        if self.function and len(rows := np.flatnonzero(leaves.kinds[:count] == UNKNOWN)):
+            leaves.values[rows, :RESULTS] = self.function(leaves.boards[rows])
+            leaves.values[rows, RESULTS:CHANCE_LANES], leaves.kinds[rows] = 0, GIVEN
+        steps.estimate(steps.cube, leaves, count, prices, lessons)
 
-@helper
-def one_ply(evaluator: Evaluator, board: Board, stakes: Vector, width: Filter) -> Chances:
-    """The chances of the side on roll: the mean over its rolls of those after its best play."""
-    focus(evaluator, board, True)
-    mean = zeros(CHANCE_LANES)
-    for index in range(len(ROLLS)):
-        weigh_plays(evaluator, board, (ROLLS[index, 0], ROLLS[index, 1]), stakes, reply_filter(evaluator, width))
-        mean += load(evaluator.chances, (evaluator.shortlist[0], 0), CHANCE_LANES) * ROLL_CHANCES[index]
-    return mean
+    def weigh(
+        self, batch: Boards, dice: Array, width: Filter, horizon: int = 0, extras: Array = NO_EXTRAS
+    ) -> Iterator[tuple[Leaves, int]]:
+        """Value the plays of each turn, as `list_plays` takes them. Yields this thread's leaves, and their turns."""
+        steps, first = self._steps(), 0
+        while first < len(batch.boards) * dice.shape[1]:
+            turns, count = steps.list_plays(steps.leaves, *batch, dice, first, width, horizon, extras)
+            self._value_leaves(steps, count, batch.prices, horizon, NO_LESSONS)
+            steps.choose(turns)
+            yield steps.leaves, turns
+            first += turns
 
+    def glance(self, batch: Boards, horizon: int = 0, lessons: Array = NO_LESSONS) -> tuple[Array, Array]:
+        """The boards' values without lookahead, and whether each is beyond doubt. `lessons` is as in `estimate`."""
+        steps, count = self._steps(), len(batch.boards)
+        if count > ROWS:
+            parts = slice(ROWS), slice(ROWS, None)
+            halves = [self.glance(batch.subset(part), horizon, lessons[part]) for part in parts]
+            return np.concatenate([values for values, _ in halves]), np.concatenate([sure for _, sure in halves])
+        steps.leaves.boards[:count], steps.leaves.sides[:count] = batch.boards, batch.sides
+        self._value_leaves(steps, count, batch.prices, horizon, lessons)
+        return steps.leaves.values[:count].copy(), steps.leaves.kinds[:count] <= EXACT
 
-@helper
-def two_ply(evaluator: Evaluator, board: Board, stakes: Vector, width: Filter) -> Chances:
-    """Like `one_ply`, with each best play's result judged by `one_ply` for the opponent."""
-    mean = zeros(CHANCE_LANES)
-    # These replies are few beside the ones that follow them, so a wider look costs little.
-    wider = reply_filter(evaluator, (4 * width[0], 4 * width[1]))
-    for index in range(len(ROLLS)):
-        focus(evaluator, board, True)
-        weigh_plays(evaluator, board, (ROLLS[index, 0], ROLLS[index, 1]), stakes, wider)
-        best = evaluator.shortlist[0]
-        result, chances = read_board(evaluator.plays.boards, best), load(evaluator.chances, (best, 0), CHANCE_LANES)
-        if not points_won(result):
-            chances = flipped(one_ply(evaluator, turned(result), flipped_stakes(stakes), width))
-        mean += chances * ROLL_CHANCES[index]
-    return mean
+    def reply(self, batch: Boards, dice: Array = ALL_ROLLS, width: Filter | None = None, horizon: int = 0) -> Replies:
+        """The best play of each board with each of its rolls, at 0 plies."""
+        rolls, count = dice.shape[1], len(batch.boards)
+        results, settled = np.empty((count * rolls, SLOTS), np.int8), np.empty(count * rolls, np.bool_)
+        values, best = np.empty((2, count * rolls, VALUE_LANES), np.float32)
+        # A user's function gets whole batches, on the caller's thread.
+        size = count or 1 if self.function else min(max(count * rolls // _TASKS, _LEAST_TURNS), _MOST_TURNS) // rolls
 
+        def work(start: int) -> None:
+            part, at = slice(start, start + size), start * rolls
+            own_dice = dice[part] if len(dice) > 1 else dice
+            for leaves, turns in self.weigh(batch.subset(part), own_dice, width or self.replies, horizon):
+                chosen, into = leaves.chosen[:turns], slice(at, at := at + turns)
+                leaves.boards.take(chosen, 0, results[into], "clip")
+                leaves.values.take(chosen, 0, values[into], "clip")
+                settled[into], best[into] = leaves.kinds[chosen] <= EXACT, leaves.best[:turns]
 
-@helper
-def best_row(evaluator: Evaluator, board: Board, dice: tuple[int, int], stakes: Vector, width: Filter) -> int:
-    """The row in `evaluator.plays` of the best play at 0 plies."""
-    if not quick_is_final(evaluator):
-        focus(evaluator, board, False)
-        passed = _filter_plays(evaluator, board, dice, stakes, width)
-        if passed > 1:
-            # Plays differ less from one another than from the board before them, so fewer inputs change.
-            focus(evaluator, read_board(evaluator.plays.boards, evaluator.shortlist[0]), True)
-            _weigh_shortlist(evaluator, passed, stakes)
-        return evaluator.shortlist[0]
-    best, last = find_plays(evaluator.plays, board, dice[0], dice[1])
-    if last - best > 1:
-        focus(evaluator, board, False)
-        score_quickly(evaluator, board, best, last, stakes)
-        top = evaluator.scores[best]
-        for row in range(best + 1, last):
-            if evaluator.scores[row] > top:
-                best, top = row, evaluator.scores[row]
-    return best
+        spread(work, range(0, count, size))
+        return Replies(Boards(results, (batch.sides ^ 1).repeat(rolls), batch.prices), settled, values, best)
+
+    def by_roll(self, batch: Boards, plies: int = 1, width: Filter | None = None, horizon: int = 0) -> Array:
+        """A row of values for each board and roll, with `plies` - 1 more plies after the play that seems best."""
+        if plies == 1:
+            return self.reply(batch, ALL_ROLLS, width, horizon).best
+        # These replies are few beside the ones that follow them, so a wider look costs little.
+        most, margin = self.replies
+        results, settled, values, best = self.reply(batch, ALL_ROLLS, (4 * most, 4 * margin), horizon)
+        open_ = np.flatnonzero(~settled)
+        onward = results.subset(open_)
+        # A state that would rather have another play keeps that play's advantage.
+        best[open_] += for_last_movers(self.look_ahead(onward, plies - 1), onward) - for_last_movers(
+            values[open_], onward
+        )
+        return best
+
+    def look_ahead(self, batch: Boards, plies: int, width: Filter | None = None) -> Array:
+        """The values of unfinished boards at one ply or more."""
+        return mean_over_rolls(self.by_roll(batch, plies, width))

@@ -21,7 +21,7 @@ def new_stream(seed: int = 0, number: int = 0) -> Array:
 
 
 @inline
-def _scrambled(state: np.uint64) -> np.uint64:
+def scrambled(state: np.uint64) -> np.uint64:
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return state ^ state >> np.uint64(31)
@@ -30,14 +30,14 @@ def _scrambled(state: np.uint64) -> np.uint64:
 @kernel
 def restart(stream: Array, seed: int, number: int) -> None:
     """Switch to the start of the seed's stream with this number. Each game takes its own."""
-    stream[0] = _scrambled(_scrambled(np.uint64(seed) + _GOLDEN) + np.uint64(number) * _GOLDEN)
+    stream[0] = scrambled(scrambled(np.uint64(seed) + _GOLDEN) + np.uint64(number) * _GOLDEN)
 
 
 @inline
 def below(stream: Array, limit: int) -> int:
     """A uniform whole number from 0 to `limit` - 1."""
     stream[0] += _GOLDEN
-    return np.int64(_scrambled(stream[0]) >> np.uint64(32)) * limit >> 32  # type: ignore[return-value]
+    return np.int64(scrambled(stream[0]) >> np.uint64(32)) * limit >> 32  # type: ignore[return-value]
 
 
 @kernel

@@ -13,6 +13,9 @@ from tdgammon.game.situation import CUBELESS, MAX_CUBE, MONEY_GAME, Owner, Situa
 _FIELDS = {"cube": 4, "owner": 2, "on_roll": 1, "crawford": 1, "state": 3, "deciding": 1, "doubled": 1, "resigned": 2}
 _FIELDS |= {"die": 3, "other_die": 3, "length": 15, "score0": 15, "score1": 15, "no_jacoby": 1}
 _CENTRED = 3
+_PLAYING = 1
+# An XGID's largest cube of 2 to this power means that there is no limit.
+_UNLIMITED = 10
 
 _GNUBG_ID = re.compile(
     r"(?:(?:gnubg ?id|(?:gnu backgammon )?position id)[ :=]+)?([\w+/]{14})(?:(?: ?: ?| match id ?: ?| )([\w+/]{12}))?",
@@ -20,7 +23,7 @@ _GNUBG_ID = re.compile(
 )
 _XGID = re.compile(
     r"(?i:xgid ?[=:] ?)?([-A-Oa-o]{26}):(\d\d?):(-1|0|1):(-?1):([1-6]{2}|00|[DBR]):"
-    r"(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::\d+)?",
+    r"(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::(\d{1,5}))?",
     re.ASCII,
 )
 
@@ -66,6 +69,8 @@ def _from_match_id(position: Position, text: str) -> Scene:
     packed, field = int.from_bytes(base64.b64decode(text), "little"), {}
     for name, width in _FIELDS.items():
         packed, field[name] = divmod(packed, 1 << width)
+    if field["state"] > _PLAYING:
+        raise PositionError(f"the game is over, by the Match ID {text}")
     me, length = field["on_roll"], field["length"]
     owner = {me: Owner.ME, 1 - me: Owner.THEM, _CENTRED: Owner.CENTRE}.get(field["owner"])
     if owner is None:
@@ -77,15 +82,18 @@ def _from_match_id(position: Position, text: str) -> Scene:
 
 
 def _from_xgid(board: str, *fields: str) -> Scene:
-    cube, owner, turn, x_score, o_score, rules, length = (int(field) for field in fields[:3] + fields[4:])
+    cube, owner, turn, x_score, o_score, rules, length, limit = (int(field) for field in fields[:3] + fields[4:])
     if board[0].isupper() or board[BAR].islower():
         raise PositionError("impossible position: the XGID has a checker on the other side's bar")
     x = {point: ord(letter) - ord("A") + 1 for point, letter in enumerate(board) if letter.isupper()}
     o = {BAR - point: ord(letter) - ord("a") + 1 for point, letter in enumerate(board) if letter.islower()}
     holder = {0: Owner.CENTRE, 1: Owner.ME, -1: Owner.THEM}[owner]
-    crawford, jacoby = bool(length and rules & 1), bool(not length and rules & 1)
+    crawford = jacoby = bool(rules & 1)  # Each counts only in its own kind of game.
+    largest = MAX_CUBE if limit >= _UNLIMITED else min(1 << max(limit, cube), MAX_CUBE)
     position = Position.from_counts(x, o)
-    situation = Situation(min(1 << cube, 2 * MAX_CUBE), holder, length, x_score, o_score, crawford, jacoby)
+    situation = Situation(
+        min(1 << cube, 2 * MAX_CUBE), holder, length, x_score, o_score, crawford, jacoby, bool(rules & 2), largest
+    )
     dice = read_dice(fields[3]) if fields[3][0] in "123456" else None
     return Scene(position, situation, dice) if turn == 1 else Scene(position.turned(), situation.turned(), dice)
 
@@ -95,7 +103,7 @@ def read_scene(text: str) -> Scene:
     plain = " ".join(text[:500].split()).strip("\"'")
     try:
         if found := _XGID.fullmatch(plain):
-            return _from_xgid(*found.groups())
+            return _from_xgid(*found.groups(str(_UNLIMITED)))
         if (found := _GNUBG_ID.fullmatch(plain)) and "_" not in plain:
             position = Position.from_id(found[1])
             return _from_match_id(position, found[2]) if found[2] else Scene(position)

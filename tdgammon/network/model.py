@@ -71,6 +71,15 @@ class Network:
         twin.layers.weights[:] = self.layers.weights
         return twin
 
+    def grow_from(self, smaller: "Network") -> None:
+        """Take on the function of a network with no more units in any layer. New units keep their incoming weights."""
+        if smaller.sizes[-1] != self.sizes[-1] or any(a > b for a, b in zip(smaller.sizes, self.sizes, strict=True)):
+            raise SettingError(f"a network of shape {smaller.sizes} cannot grow into one of shape {self.sizes}")
+        for matrix, old in zip(self.matrices(), smaller.matrices(), strict=True):
+            kept = matrix[:, : old.shape[1]]
+            kept[:] = 0
+            kept[: len(old) - 1], kept[-1] = old[:-1], old[-1]
+
     def new_gradient(self) -> Array:
         """Zeros in the shape of the flat weights."""
         return aligned_zeros(len(self.layers.weights))

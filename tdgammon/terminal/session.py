@@ -215,7 +215,7 @@ class Session:
         """Whether a decision stands, once the tutor has had its say."""
         if not self.tutor:
             return True
-        verdict = judge_play(self.judge, action) if action.play else judge_cube(self._cube_advice(), action)
+        verdict = (judge_play if action.play else judge_cube)(self.judge, action)
         if verdict is None or verdict.loss < BLUNDER:
             return True
         print(f"Tutor: {verdict.chosen} is a blunder. It loses {verdict.loss:.3f} of a point.")
@@ -265,7 +265,7 @@ class Session:
             print(plays_table(self.judge.rank(game.position, game.rolled, game.situation, finalists=3)[:5]))
         else:
             print(f"For {'you' if game.turn == YOU else self.name}, on roll:")
-            print(cube_table(self._cube_advice(), live=game.situation.cube_is_live))
+            print(cube_table(self._cube_advice(), game.situation))
 
     def _list_moves(self) -> None:
         rolled = self.game.rolled

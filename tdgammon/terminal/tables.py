@@ -6,7 +6,7 @@ from tdgammon.agents.network import CubeAnalysis, Probabilities, RankedPlay
 from tdgammon.coach.analysis import BLUNDER, Report
 from tdgammon.coach.rollouts import RolledPlay
 from tdgammon.evaluation import Evaluation
-from tdgammon.game.situation import Owner
+from tdgammon.game.situation import Owner, Situation
 from tdgammon.text import percent, plus_minus, printable, table
 
 _CHANCES = ("Win", "Gam", "Bg", "L.gam", "L.bg")
@@ -21,7 +21,8 @@ def evaluations_table(results: Sequence[Evaluation]) -> str:
     kind = (
         f"matches to {first.match_length}" if first.match_length else "games with the cube" if first.cube else "games"
     )
-    title = f"Against {printable(first.opponent)}, {first.games:,} {kind} each, with 95% intervals\n"
+    luck = "luck subtracted, " * first.luck_subtracted
+    title = f"Against {printable(first.opponent)}, {first.games:,} {kind} each, {luck}with 95% intervals\n"
     if first.match_length:
         return title + table(
             ("Agent", "Matches won"), [(r.agent, percent(r.win_rate, r.win_rate_ci95)) for r in results]
@@ -40,7 +41,10 @@ def plays_table(plays: Sequence[RankedPlay]) -> str:
     def loss(each: RankedPlay) -> str:
         return "" if each is plays[0] else f"{max(plays[0].equity - each.equity, 0):.3f}"
 
-    rows = [(p.play, f"{p.equity:+.3f}", loss(p), *_chances(p.probabilities), p.plies) for p in plays]
+    def depth(each: RankedPlay) -> str:
+        return "exact" if each.exact else f"{each.plies}{f'+{each.games}' * bool(each.games)}"
+
+    rows = [(p.play, f"{p.equity:+.3f}", loss(p), *_chances(p.probabilities), depth(p)) for p in plays]
     return table(("Play", "Equity", "Loss", *_CHANCES, "Ply"), rows)
 
 
@@ -52,16 +56,22 @@ def rollout_table(plays: Sequence[RolledPlay]) -> str:
     return table(("Play", "Equity", "Loss", *_CHANCES), rows)
 
 
-def cube_table(decision: CubeAnalysis, intervals: Sequence[float | None] = (None, None), live: bool = True) -> str:
+def _why_no_double(situation: Situation) -> str:
+    if situation.crawford:
+        return "this is the Crawford game"
+    if situation.owner in (Owner.THEM, Owner.NOBODY):
+        return "the other side holds the cube" if situation.owner is Owner.THEM else "this game has no cube"
+    return "the cube is at its limit" if situation.cube == situation.cube_limit else "a win takes the match already"
+
+
+def cube_table(decision: CubeAnalysis, situation: Situation, intervals: Sequence[float | None] = (None, None)) -> str:
     chances = table(_CHANCES, [_chances(decision.probabilities)], left=0)
-    if not live:
-        return f"{chances}\n\nEquity {plus_minus(decision.no_double, intervals[0])}. There is no double to make."
-    rows = [
-        ("No double", plus_minus(decision.no_double, intervals[0])),
-        ("Double, take", plus_minus(decision.double_take, intervals[1])),
-        ("Double, pass", plus_minus(1, None)),
-    ]
-    return f"{chances}\n\n{table(('Action', 'Equity'), rows, left=2)}\n\nBest: {decision}"
+    held, taken = map(plus_minus, (decision.no_double, decision.double_take), intervals)
+    if not situation.cube_is_live:
+        return f"{chances}\n\nEquity {held}. There is no double to make: {_why_no_double(situation)}."
+    rows = [("No double", held), ("Double, take", taken), ("Double, pass", plus_minus(1, None))]
+    rows += [("Double, beaver", plus_minus(decision.doubled, None))] * decision.beaver
+    return f"{chances}\n\n{table(('Action', 'Equity'), rows, left=2)}\n\nBest: {decision}{' (exact)' * decision.exact}"
 
 
 def report_text(report: Report, worst: int, only: int | None = None) -> str:

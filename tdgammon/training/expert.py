@@ -1,40 +1,60 @@
-"""The expert trainer: a deep network and its filter, learning from their own self-play in batches.
+"""The expert trainer: a deep network, its filter and then its cube, learning from their own self-play in batches.
 
-In each round some threads play games with the weights frozen, while another learns from the rounds before.
+In each round actors play games with the weights frozen, while the learners study the replay of the rounds before.
 Neither waits on the other within a round, so the weights depend on neither the number of threads nor their timing.
 """
 
 from collections.abc import Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from queue import SimpleQueue
+from dataclasses import replace
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.evaluator import Brain, Evaluator, new_evaluator, refresh
-from tdgammon.errors import check_whole
-from tdgammon.game.dice import new_stream
+from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.learned_cube import new_cube
+from tdgammon.engine.prices import price_table
+from tdgammon.engine.search import Boards, Search
+from tdgammon.errors import check_real, check_whole
+from tdgammon.game.board import SLOTS
+from tdgammon.game.situation import CUBELESS
 from tdgammon.interrupts import Stop
+from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
-from tdgammon.parallel import MAX_THREADS
+from tdgammon.parallel import MAX_THREADS, using_threads
+from tdgammon.training.actor import SIBLINGS, Lessons, Method, play_games
+from tdgammon.training.learner import FRESH_GROUPS, Learner, Recipe
+from tdgammon.training.lessons import check_boards
 from tdgammon.training.objective import Objective
+from tdgammon.training.openings import STARTS, any_situation
 from tdgammon.training.recipes import check_version
-from tdgammon.training.replay import FRESH_GROUPS, Learner, Recipe
-from tdgammon.training.selfplay import FILTER_SIBLINGS, VALUE_SIBLINGS, Method, new_groups, play_games
+from tdgammon.training.replay import Replay
 from tdgammon.training.settings import Settings
-from tdgammon.training.td_lambda import MOST_TURNS
-from tdgammon.vectors import Array
+from tdgammon.vectors import HALF, Array, padded
 
 OUTPUTS = 6
 FILTER_HIDDEN = 256
-GAMES_PER_TASK = 4
-TASKS_PER_ROUND = 32
+GAMES_PER_TASK = 32
+TASKS_PER_ROUND = 4
 SAMPLED_GAMES = 50_000
 SHARDS = 8
-SIBLINGS = {"value": VALUE_SIBLINGS, "filter": FILTER_SIBLINGS}
+SURPRISES_KEPT = 1024
+
+
+class StartShares(NamedTuple):
+    """The share of games from each of `openings.STARTS`, and from boards that the network misjudged."""
+
+    scattered: float = 0.0
+    backgame: float = 0.05
+    containment: float = 0.0
+    prime: float = 0.025
+    surprise: float = 0.0
+
+    def check(self) -> None:
+        check_real("the share of unusual starts", sum(self), 0, 1)
 
 
 class Stage(NamedTuple):
@@ -52,11 +72,14 @@ class ExpertRecipe(NamedTuple):
     sampled_games: int
     sampled: Stage
     averaged: Stage
+    starts: StartShares = StartShares()
+    cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=2.0, bend=0.2), 4096, 3, 200_000, fresh_share=1 / 4)
 
     @classmethod
     def of(cls, settings: Settings) -> "ExpertRecipe":
         first = cls.of_first_release(settings)
-        return first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_))
+        starts = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
+        return first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_), starts=starts)
 
     @classmethod
     def of_first_release(cls, settings: Settings) -> "ExpertRecipe":
@@ -97,78 +120,111 @@ class ExpertTrainer:
     games_per_round = GAMES_PER_TASK * TASKS_PER_ROUND
 
     def __init__(self, settings: Settings, recipe: ExpertRecipe) -> None:
-        self.settings, self.recipe, self.brain = settings, recipe, _new_brain(settings)
+        self.settings, self.recipe, self._brain = settings, recipe, _new_brain(settings)
+        self.cube = new_cube(self._brain.network, np.random.default_rng([settings.seed, 1]))
         self.learners = {
-            name: Learner(network, getattr(recipe.averaged, name).window, SIBLINGS[name], recipe.shards)
-            for name, network in self.brain.networks().items()
+            name: Learner(network, Replay(getattr(recipe.averaged, name).window, SIBLINGS[name]), recipe.shards)
+            for name, network in self._brain.networks().items()
         }
-        self.evaluators: SimpleQueue[Evaluator] = SimpleQueue()
-        room = GAMES_PER_TASK * MOST_TURNS
-        self.lessons = [[new_groups(room, siblings) for siblings in SIBLINGS.values()] for _ in range(TASKS_PER_ROUND)]
+        self._extras: dict[str, Array] = {}
+        # The cube reads the value network's hidden units, so it holds only until that network learns more.
+        self.cube_holds, self.surprises = np.zeros((), np.bool_), np.zeros((SURPRISES_KEPT, SLOTS), np.int8)
+        if settings.cube_share:
+            replay = Replay(recipe.cube.window, SIBLINGS["cube"], padded(self.cube.sizes[0]) * np.dtype(HALF).itemsize)
+            self.learners["cube"] = Learner(self.cube, replay, recipe.shards)
+            self._extras = {"cube/network": self.cube.layers.weights, "cube/holds": self.cube_holds}
+        if recipe.starts.surprise:
+            self._extras["surprises"] = self.surprises
+
+    @property
+    def brain(self) -> Brain:
+        return replace(self._brain, cube=self.cube) if self.cube_holds else self._brain
 
     def state(self) -> dict[str, Array]:
-        return {f"{name}/{key}": array for name, each in self.learners.items() for key, array in each.state().items()}
+        return self._extras | {
+            f"{name}/{key}": array
+            for name, learner in self.learners.items()
+            for key, array in (learner.state() | learner.replay.state()).items()
+        }
 
     def load(self, stored: Mapping[str, Array]) -> None:
+        for name, array in self._extras.items():
+            restore(array, stored[name])
+        check_boards(self.surprises)
         for name, learner in self.learners.items():
-            learner.load({key: stored[f"{name}/{key}"] for key in learner.state()})
+            for key, array in learner.state().items():
+                restore(array, stored[f"{name}/{key}"])
+            learner.replay.load({key: stored[f"{name}/{key}"] for key in learner.replay.state()})
 
     def prepare(self) -> None:
-        """Allocate and compile."""
-        for _ in range(min(self.settings.threads, TASKS_PER_ROUND)):
-            self.evaluators.put(new_evaluator(self.brain))
-        self._play(0, (0, 0), self._frozen_weights(), Stop())
+        """Compile."""
+        self._act(Search(self.brain), range(1), Method(False, 0.0), Stop())
         for learner in self.learners.values():
             learner.prepare()
 
-    def _frozen_weights(self) -> list[Array]:
-        return [learner.network.layers.weights.copy() for learner in self.learners.values()]
+    def _starts(self, games: range, with_cube: bool) -> Boards:
+        random, shares = Random(f"{self.settings.seed} {games.start}"), self.recipe.starts
+        surprises = self.surprises[self.surprises.any(axis=1)]
+        kinds = random.choices([*shares._fields, "usual"], [*shares, 1 - sum(shares)], k=len(games))
+        boards = [
+            random.choice(surprises) if kind == "surprise" and len(surprises)
+            else np.frombuffer(STARTS.get(kind, STARTS["usual"])(random).board, np.int8)
+            for kind in kinds
+        ]  # fmt: skip
+        situations = [any_situation(random) if with_cube else CUBELESS for _ in games]
+        return Boards(np.array(boards), 2 * np.arange(len(games)), price_table(situations))
 
-    def _play(self, task: int, games: tuple[int, int], weights: list[Array], stop: Stop) -> tuple[int, int]:
-        stop.check()
-        settings, evaluator = self.settings, self.evaluators.get()
-        try:
-            refresh(evaluator, *weights)
-            all_rolls = games[0] >= self.recipe.sampled_games
-            method = Method(all_rolls, (self.recipe.averaged if all_rolls else self.recipe.sampled).lambda_)
-            predictions = np.empty((MOST_TURNS + 1, CHANCE_LANES), np.float32)
-            values, filters = self.lessons[task]
-            return play_games(evaluator, new_stream(), settings.seed, games, method, values, filters, predictions)
-        finally:
-            self.evaluators.put(evaluator)
+    def _act(self, search: Search, games: range, method: Method, stop: Stop) -> Lessons:
+        random = np.random.default_rng([self.settings.seed, games.start, 1])
+        with using_threads(max(self.settings.threads // TASKS_PER_ROUND, 1)), np.errstate(all="ignore"):
+            return play_games(search, self._starts(games, method.cube), method, random, stop.check)
 
-    def _learn(self, first: int, progress: float, stop: Stop) -> None:
-        random, rate = np.random.default_rng([self.settings.seed, first]), self.settings.alpha * (1 - progress)
-        stage = self.recipe.sampled if first <= self.recipe.sampled_games else self.recipe.averaged
+    def _learn(self, first: int, recipes: dict[str, Recipe], rate: float, stop: Stop) -> None:
+        random = np.random.default_rng([self.settings.seed, first])
         # Learning is about a third of the work. A run that diverges is caught after the round.
         threads = max(1, self.settings.threads // 3)
         with (
             np.errstate(all="ignore"),
             ThreadPoolExecutor(threads, initializer=np.seterr, initargs=("ignore",)) as pool,
         ):
-            for name, learner in self.learners.items():
-                learner.study(random, getattr(stage, name), rate, pool, stop)
+            for name, recipe in recipes.items():
+                self.learners[name].study(random, recipe, rate, pool, stop)
+
+    def _plan(self, first: int, progress: float) -> tuple[Method, dict[str, Recipe], float]:
+        """How this round's games are played, how each network learns, and how much of its stage is left."""
+        recipe, share = self.recipe, self.settings.cube_share
+        if progress >= 1 - share:
+            return Method(True, recipe.averaged.lambda_, cube=True), {"cube": recipe.cube}, (1 - progress) / share
+        all_rolls = first >= recipe.sampled_games
+        # The learners are a round behind the actors.
+        stage = recipe.averaged if first > recipe.sampled_games else recipe.sampled
+        method = Method(all_rolls, (recipe.averaged if all_rolls else recipe.sampled).lambda_)
+        return method, {"value": stage.value, "filter": stage.filter}, 1 - progress / (1 - share)
 
     def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> None:
         """Play the games numbered `first` to `last` - 1, and learn from those before. A stopped round is undone."""
-        weights = self._frozen_weights()
+        method, recipes, left = self._plan(first, progress)
+        search = Search(replace(self._brain, cube=self.cube.copy() if method.cube else None))
         before = [
             (array, array.copy())
-            for each in self.learners.values()
-            for array in (each.network.layers.weights, *each.changed_by_study().values())
+            for learner in map(self.learners.__getitem__, recipes)
+            for array in (learner.network.layers.weights, *learner.state().values(), *learner.replay.counts().values())
         ]
-        learning = pool.submit(self._learn, first, progress, stop)
+        learning = pool.submit(self._learn, first, recipes, self.settings.alpha * left, stop)
         playing = [
-            pool.submit(self._play, task, (start, min(start + GAMES_PER_TASK, last)), weights, stop)
-            for task, start in enumerate(range(first, last, GAMES_PER_TASK))
+            pool.submit(self._act, search, range(start, min(start + GAMES_PER_TASK, last)), method, stop)
+            for start in range(first, last, GAMES_PER_TASK)
         ]
-        wait([learning])
-        wait(playing)
+        wait([learning, *playing])
         if stop.is_set():
             for array, saved in before:
                 array[...] = saved
             raise KeyboardInterrupt
         learning.result()
-        for lessons, task in zip(self.lessons, playing, strict=False):
-            for learner, groups, count in zip(self.learners.values(), lessons, task.result(), strict=True):
-                learner.remember(groups, count)
+        self.cube_holds[...] = method.cube
+        for name in self.learners.keys() - recipes.keys():
+            self.learners[name].replay.keep(0)
+        for groups, surprises in (task.result() for task in playing):
+            self.surprises[:] = np.concatenate([surprises, self.surprises])[:SURPRISES_KEPT]
+            for name, lessons in groups.items():
+                self.learners[name].replay.add(lessons)

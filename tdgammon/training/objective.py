@@ -13,12 +13,12 @@ import numpy as np
 
 from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, equity, money_stakes
-from tdgammon.game.board import read_board
+from tdgammon.game.board import SLOTS, read_board
 from tdgammon.jit import inline, kernel
 from tdgammon.network.passes import CROSS_ENTROPY, Layers, Tape, add_gradient, backward, forward
 from tdgammon.network.units import slope
-from tdgammon.training.selfplay import Groups
-from tdgammon.vectors import Array, load, store
+from tdgammon.training.lessons import Groups
+from tdgammon.vectors import HALF, LANES, Array, load, store
 
 
 class Objective(NamedTuple):
@@ -56,6 +56,15 @@ def _set_deltas(network: Layers, tape: Tape, first: int, last: int, objective: O
         store(tape.deltas, (top, sample, 0), objective.chances * error + stakes * slopes * (pull + push))
 
 
+@inline
+def _write_inputs(boards: Array, row: int, size: int, inputs: Array) -> None:
+    if boards.shape[1] == SLOTS:
+        encode(read_board(boards, row), size, inputs)
+    else:
+        for unit in range(0, size, LANES):
+            store(inputs, unit, load(boards[row].view(HALF), unit, LANES))
+
+
 @kernel
 def add_group_gradients(
     network: Layers, tape: Tape, masks: Array, groups: Groups, chosen: Array, objective: Objective, gradient: Array
@@ -67,7 +76,7 @@ def add_group_gradients(
         start, samples = end, 0
         while end < len(chosen) and samples + groups.sizes[chosen[end]] <= tape.counts.shape[1]:
             for row in range(chosen[end] * siblings, chosen[end] * siblings + groups.sizes[chosen[end]]):
-                encode(read_board(groups.boards, row), network.shape[0].inputs, tape.outputs[0, samples])
+                _write_inputs(groups.boards, row, network.shape[0].inputs, tape.outputs[0, samples])
                 store(tape.deltas, (top, samples, 0), load(groups.targets, (row, 0), CHANCE_LANES))
                 samples += 1
             end += 1

@@ -1,77 +1,118 @@
-"""Where the expert's training games begin.
+"""Where the expert's training games begin, and at what score.
 
-Self-play from the usual start seldom reaches backgames and long primes, though people steer for them.
-So some games start from boards that lead there.
+Self-play from the usual start seldom reaches backgames, containment and far primes, though people steer for them.
+So some games start from random boards that lead there.
 """
 
-from tdgammon.game.board import BAR, CHECKERS, START, THEIRS, Board, read_board, turned
-from tdgammon.game.dice import below
-from tdgammon.jit import helper, inline, kernel
-from tdgammon.vectors import Array, lane, lane_numbers, store, where
+from collections import Counter
+from collections.abc import Callable, Iterable
+from random import Random
 
-STARTS = ("usual", "backgame", "prime")
-USUAL, BACKGAME, PRIME = range(len(STARTS))
-# Of every forty games, how many start in each unusual way.
-_BACKGAMES, _PRIMES = 2, 1
+from tdgammon.game.board import BAR, CHECKERS, HOME_SIZE
+from tdgammon.game.position import Position
+from tdgammon.game.situation import MAX_MATCH_LENGTH, Owner, Situation
 
-
-@inline
-def _with_checkers(board: Board, slot: int, count: int) -> Board:
-    return where(lane_numbers(board) == slot, board + count, board)
+_START = {24: 2, 13: 5, 8: 3, 6: 5}
 
 
-@helper
-def _scattered(board: Board, stream: Array, count: int, lowest: int, highest: int) -> Board:
-    """Add checkers for the mover on free points in a range, or on the bar where a few tries find none."""
-    for _ in range(count):
-        place = BAR
-        for _ in range(8):
-            point = lowest + below(stream, highest - lowest + 1)
-            if lane(board, THEIRS + BAR - point) == 0:
-                place = point
-        board = _with_checkers(board, place, 1)
-    return board
+class _Layout:
+    """A board being set up. Sides are 0 and 1, each in its own numbering."""
+
+    def __init__(self, random: Random, start: dict[int, int] | None = None) -> None:
+        self.random, self.sides = random, (Counter(start), Counter(start))
+
+    def add(self, side: int, count: int, points: Iterable[int], stack: int = 1) -> None:
+        """Put checkers on random free points among these, `stack` at a time, or on the bar if none is free."""
+        free = [point for point in points if point == BAR or not self.sides[1 - side][BAR - point]] or [BAR]
+        for left in range(count, 0, -stack):
+            self.sides[side][self.random.choice(free)] += min(stack, left)
+
+    def fill(self, side: int, points: Iterable[int], stack: int = 1, off: int = 0) -> None:
+        self.add(side, CHECKERS - off - self.sides[side].total(), points, stack)
+
+    def lift(self, side: int, count: int, highest: int = BAR) -> None:
+        for point in self.random.sample([point for point in self.sides[side].elements() if point <= highest], count):
+            self.sides[side][point] -= 1
+
+    def position(self) -> Position:
+        return Position.from_counts(*self.random.sample(self.sides, 2))
 
 
-@helper
-def _sent_back(board: Board, stream: Array, count: int) -> Board:
-    """Move some of the mover's checkers into the opponent's home board, as if they had been hit."""
-    for _ in range(count):
-        point = 1 + below(stream, 13)
-        while lane(board, point) == 0:
-            point = 1 + below(stream, 13)
-        board = _scattered(_with_checkers(board, point, -1), stream, 1, 20, 24)
-    return board
+def _usual(_: Random) -> Position:
+    return Position.start()
 
 
-@helper
-def _prime(stream: Array) -> Board:
-    """The mover holds four to six points in a row, anywhere, with one to three opposing checkers behind them."""
-    length, front, trapped = 4 + below(stream, 3), 2 + min(below(stream, 16), below(stream, 16)), 1 + below(stream, 3)
-    slots = lane_numbers(read_board(START, 0))
-    board = where((slots >= front) & (slots < front + length), 2, slots * 0)
-    board = _scattered(turned(board), stream, trapped, BAR + 1 - front, 24)
-    board = _scattered(board, stream, CHECKERS - trapped, 1, min(3 + below(stream, 10), BAR - front - length))
-    return _scattered(turned(board), stream, CHECKERS - 2 * length, front, 24)
+def _scattered(random: Random) -> Position:
+    """The usual start with some of each side's checkers, or all of them, moved anywhere."""
+    layout = _Layout(random, _START)
+    for side in 0, 1:
+        layout.lift(side, random.choice([2, 4, 6, 8, 10, CHECKERS]))
+    for side in 0, 1:
+        layout.fill(side, range(random.choice([1, 3, 3, 13]), BAR), random.choice([1, 2, 2]))
+    return layout.position()
 
 
-@inline
-def _start(stream: Array, kind: int) -> Board:
-    board = read_board(START, 0)
-    if kind == BACKGAME:
-        board = _sent_back(turned(_sent_back(board, stream, 2 + below(stream, 5))), stream, below(stream, 2))
-    elif kind == PRIME:
-        board = _prime(stream)
-    return turned(board) if below(stream, 2) else board
+def _backgame(random: Random) -> Position:
+    """Early: many checkers have been hit. Or late: two or three deep points face an opponent who is coming home."""
+    if random.random() < 0.4:
+        layout = _Layout(random, _START)
+        for side, count in (0, random.randint(2, 8)), (1, random.randint(0, 1)):
+            layout.lift(side, count, highest=13)
+            layout.fill(side, range(20, BAR))
+        return layout.position()
+    layout = _Layout(random)
+    layout.sides[0].update(dict.fromkeys(random.sample(range(20, BAR), random.choice([1, 2, 2, 2, 3])), 2))
+    layout.add(1, 2, [6], 2)
+    layout.add(0, 2, [6], 2)
+    layout.add(1, 8, range(3, random.choice([8, 10, 14])), 2)
+    layout.add(0, 4, range(3, 9), 2)
+    layout.fill(1, range(4, random.choice([9, 14, 18])))
+    layout.fill(0, range(3, random.choice([9, 14, 19, BAR])))
+    return layout.position()
 
 
-@helper
-def training_start(stream: Array) -> Board:
-    draw = below(stream, 40)
-    return _start(stream, BACKGAME if draw < _BACKGAMES else PRIME if draw < _BACKGAMES + _PRIMES else USUAL)
+def _containment(random: Random) -> Position:
+    """One side has been hit while bearing off, or soon may be. The other's checkers are anywhere."""
+    layout, off = _Layout(random), random.randint(0, 12)
+    hit = random.choice([0, 1, 1, 1, 2])
+    layout.add(1, hit, [BAR, BAR, 24, 23, 22])
+    layout.add(0, 0 if hit else random.randint(1, 4), [24, 24, 23], 2)
+    layout.fill(1, range(1, random.randint(3, HOME_SIZE) + 1), random.choice([1, 2]), off)
+    for point in random.sample(range(1, 9), random.randint(0, 5)):
+        layout.add(0, 2 * (not layout.sides[1][BAR - point]), [point], 2)
+    layout.fill(0, range(random.choice([1, 4, 7]), random.choice([13, 19, BAR])))
+    return layout.position()
 
 
-@kernel
-def write_start(stream: Array, kind: int, board: Array) -> None:
-    """Draw a start of one kind."""
-    store(board, 0, _start(stream, kind))
+def _prime(random: Random) -> Position:
+    """Four to six points in a row, anywhere, with one to three opposing checkers behind them."""
+    layout, length = _Layout(random), random.choice([4, 5, 6, 6])
+    front = random.randint(2, BAR - 1 - length)
+    layout.sides[0].update(dict.fromkeys(range(front, front + length), 2))
+    layout.add(1, random.choice([1, 1, 2, 3]), range(BAR + 1 - front, BAR + 1))
+    room = min(random.randint(2, 12), BAR - front - length)
+    layout.fill(1, range(1, room + 1), off=random.randint(0, 8) * (room <= HOME_SIZE and random.random() < 0.3))
+    layout.fill(0, range(front, BAR))
+    return layout.position()
+
+
+STARTS: dict[str, Callable[[Random], Position]] = {
+    "usual": _usual,
+    "scattered": _scattered,
+    "backgame": _backgame,
+    "containment": _containment,
+    "prime": _prime,
+}
+
+
+def any_situation(random: Random) -> Situation:
+    """Money play under any rules, or a match score. Scores near the end of a match differ most, and come most often."""
+    if random.random() < 0.35:
+        jacoby = random.random() < 0.6
+        return Situation(jacoby=jacoby, beavers=random.random() < 0.5 and jacoby)
+    needs = [min(1 + int(random.expovariate(1 / random.choice([3, 3, 8]))), MAX_MATCH_LENGTH) for _ in range(2)]
+    crawford = min(needs) == 1 and random.random() < 0.5
+    # A search values the higher cubes too, but plays as the cube stands.
+    cube = 1 if crawford else random.choice([1, 1, 1, 2, 2, 4] if min(needs) > 4 else [1, 1, 1, 2])
+    owner = Owner.CENTRE if cube == 1 else random.choice([Owner.ME, Owner.THEM])
+    return Situation(cube, owner, max(needs), *(max(needs) - each for each in needs), crawford)

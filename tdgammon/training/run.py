@@ -161,14 +161,18 @@ def _new_trainer(preset: str, changes: dict[str, Any]) -> ClassicTrainer | Exper
     recipe = RECIPES[preset].of(settings)
     if settings.start is None:
         return TRAINERS[preset](settings, recipe)
-    if changes.get("hidden") is not None or changes.get("inputs") is not None:
-        raise SettingError("the starting network sets the hidden layers and the inputs, so leave those out")
+    if changes.get("inputs") is not None:
+        raise SettingError("the starting network sets the inputs, so leave those out")
     start = as_judge(settings.start).brain
-    trainer = TRAINERS[preset](replace(settings, hidden=start.network.sizes[1:-1], inputs=start.encoding), recipe)
-    if repr(start) != repr(trainer.brain):
+    hidden = start.network.sizes[1:-1] if changes.get("hidden") is None else settings.hidden
+    trainer = TRAINERS[preset](replace(settings, hidden=hidden, inputs=start.encoding), recipe)
+    new, old = trainer.brain, start
+    if (new.network.units, new.endgames, not new.filter) != (old.network.units, old.endgames, not old.filter):
         raise SettingError(f"{settings.start} is not the kind of network that the {preset} preset trains")
-    for name, network in trainer.brain.networks().items():
-        network.layers.weights[:] = start.networks()[name].layers.weights
+    for name, network in new.networks().items():
+        network.grow_from(old.networks()[name])
+    if isinstance(trainer, ExpertTrainer) and old.cube and old.cube.sizes == trainer.cube.sizes:
+        trainer.cube.grow_from(old.cube)
     return trainer
 
 

@@ -17,8 +17,15 @@ MAX_MINUTES = 10**6
 MAX_ALPHA = 1e6
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "classic": {"games": 200_000, "hidden": (40,), "inputs": "raw", "lambda_": 0.4, "alpha": 0.17},
-    "expert": {"games": 1_000_000, "hidden": (768, 384, 128), "inputs": "tactics", "lambda_": 0.7, "alpha": 3e-3},
+    "classic": {"games": 200_000, "hidden": (40,), "inputs": "raw", "lambda_": 0.4, "alpha": 0.17, "cube_share": 0},
+    "expert": {
+        "games": 1_000_000,
+        "hidden": (768, 384, 128),
+        "inputs": "tactics",
+        "lambda_": 0.7,
+        "alpha": 3e-3,
+        "cube_share": 0.1,
+    },
 }
 
 
@@ -35,7 +42,8 @@ class Settings:
     alpha: float  # The learning rate at the start. It falls to zero at the end of the run.
     seed: int
     threads: int  # It changes the speed, never the weights.
-    start: str | None = None  # A network to start from in place of random weights. It sets `hidden` and `inputs`.
+    start: str | None = None  # A network to start from in place of random weights. It sets `inputs`.
+    cube_share: float = 0.0  # This last part of an expert's run teaches the cube.
 
     @classmethod
     def of(cls, preset: str = "classic", **changes: Any) -> "Settings":
@@ -65,6 +73,9 @@ class Settings:
             "seed": check_whole("seed", self.seed, 0, MAX_SEED),
             "threads": thread_count(self.threads),
         }
+        plain["cube_share"] = check_real("the cube's share", self.cube_share, 0, 1)
+        if self.cube_share and self.preset != "expert":
+            raise SettingError("only the expert preset learns the cube")
         if self.start is not None:
             if not isinstance(self.start, str | os.PathLike):
                 raise SettingError(f"start is a network's name or path, not {self.start!r}")

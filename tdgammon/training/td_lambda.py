@@ -11,8 +11,8 @@ import numpy as np
 
 from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, flipped, money_stakes
-from tdgammon.engine.evaluator import Evaluator, forget, refresh
-from tdgammon.engine.search import best_row
+from tdgammon.engine.choice import best_row
+from tdgammon.engine.evaluator import Evaluator, refresh
 from tdgammon.game.board import START, points_won, read_board, turned, write_board
 from tdgammon.game.dice import restart, roll
 from tdgammon.jit import inline, kernel
@@ -44,7 +44,6 @@ def play_game(evaluator: Evaluator, stream: Array, history: Array) -> tuple[int,
     board, turns = read_board(START, 0), 0
     while True:
         write_board(history, turns % len(history), board)
-        forget(evaluator)
         row = best_row(evaluator, board, roll(stream, turns == 0), money_stakes(), (1, np.inf))
         result = read_board(evaluator.plays.boards, row)
         turns += 1
