@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -22,6 +23,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "tdgammon"]
+
+
+# Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
+BOUNDS = re.compile(
+    r"test_(rules|encoding|engine|network|envs|cache)\.py|test_expert\.py::(?!test_the_expert_learns)|"
+    r"test_cube\.py|textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if BOUNDS.search(item.nodeid):
+            item.add_marker("bounds")
 
 
 def weights(path):

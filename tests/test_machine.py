@@ -64,6 +64,18 @@ def test_a_run_outlasts_the_reader_of_its_progress(tmp_path):
     assert load_checkpoint(tmp_path).games == 600
 
 
+def test_a_memory_cap_is_one_message():
+    """The cap leaves the command room to start, but not to load the compiler."""
+    script = (
+        "import resource; from tdgammon.cli import main;"
+        "cap = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize() + 100 * 2**20;"
+        "resource.setrlimit(resource.RLIMIT_AS, (cap, cap)); main()"
+    )
+    arguments = "evaluate", "classic"
+    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    assert result.returncode == 1 and result.stderr.startswith("Error: out of memory")
+
+
 def test_a_missing_argument_is_one_message(command):
     assert "Missing argument" in command.error("hint")
 

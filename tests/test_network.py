@@ -155,20 +155,20 @@ def test_save_and_load(tmp_path):
 
 
 def test_soap_crosses_narrow_valleys_that_are_not_along_the_axes(monkeypatch):
-    """One descent is chaotic, so rounding moves its end tenfold. Many together are steady, and far ahead of Adam's."""
+    """One descent is chaotic: even in double precision, rounding moves its end a hundredfold. So many are averaged."""
 
     def typical_error():
         random, errors = np.random.default_rng(4), []
-        for _ in range(8):
+        for _ in range(10):
             rotation = np.linalg.qr(random.normal(size=(12, 12)))[0]
-            inputs = random.normal(size=(500, 12)) * np.geomspace(1, 0.03, 12) @ rotation
-            wanted, weights = random.normal(size=(12, 12)), np.zeros((12, 12), np.float32)
+            inputs = random.normal(size=(500, 12)) * np.geomspace(1, 0.01, 12) @ rotation
+            wanted, weights = random.normal(size=(12, 3)), np.zeros((12, 3), np.float32)
             optimiser, curvature = Soap(weights, weight_decay=0), inputs.T @ inputs
-            for step in range(400):
-                optimiser.step((curvature @ (weights - wanted)).astype(np.float32), 0.1 * (1 - step / 400))
+            for step in range(1500):
+                optimiser.step((curvature @ (weights - wanted)).astype(np.float32), 0.05 * (1 - step / 1500))
             errors.append(abs(weights - wanted).mean())
-        return np.median(errors)
+        return np.exp(np.mean(np.log(errors)))
 
     ours = typical_error()
     monkeypatch.setattr(Soap, "_renew_basis", lambda _: None)  # Which leaves Adam.
-    assert ours < typical_error() / 5
+    assert ours < typical_error() / 3

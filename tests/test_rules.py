@@ -1,3 +1,4 @@
+import os
 import pickle
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import reference
 
 from tdgammon import Play, Position, TDGammonError, encode_positions, load_agent
 from tdgammon.errors import PositionError
+from tdgammon.game.position import trusted_position
 
 # Each side's checkers are in its own numbering, so the opponent's point p is the mover's 25 - p.
 RULES = {
@@ -141,3 +143,9 @@ def test_the_constructors_check_what_they_are_given():
     for packed in 0, 1, 2**40 - 1, -1, "8/5":
         with pytest.raises(TDGammonError):
             Play(start, packed)
+
+
+@pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="bounds are not being checked")
+def test_the_bounds_checks_can_fail():
+    with pytest.raises(IndexError):
+        trusted_position(bytes(10)).in_contact  # noqa: B018

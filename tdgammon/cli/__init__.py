@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 
 import typer
@@ -23,6 +24,22 @@ for command in train.train, evaluate.evaluate, play.play, hint.hint, analyze.ana
     app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)
 
 
+# How a lack of memory shows when a thread starts, a library loads or Python's own allocator gives up.
+_OUT_OF_MEMORY = re.compile(
+    "can't start new thread|can't allocate|failed to map segment|without (setting an )?exception"
+)
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    return (
+        isinstance(error, MemoryError)
+        or bool(_OUT_OF_MEMORY.search(str(error)))
+        or _is_out_of_memory(error.__context__)
+    )
+
+
 def main() -> None:
     prepare_streams()
     if sys.stderr.isatty():
@@ -36,9 +53,11 @@ def main() -> None:
             sys.stdout.flush()
     except TDGammonError as error:
         sys.exit(f"Error: {error}")
-    except MemoryError:
-        sys.exit("Error: out of memory. Allow more, or use fewer threads or a smaller network")
-    except OSError as error:
+    except Exception as error:
+        if _is_out_of_memory(error):
+            sys.exit("Error: out of memory. Allow more, or use fewer threads or a smaller network")
+        if not isinstance(error, OSError):
+            raise
         # Output that cannot be written would otherwise be tried again, and fail aloud, on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f"{error.filename}: " if error.filename else ""
