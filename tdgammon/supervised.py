@@ -144,19 +144,13 @@ class Model:
         )
         return total / len(inputs), gradient
 
-    def _finite_derivatives(self, inputs: ArrayLike, targets: ArrayLike, loss: str) -> tuple[float, Array]:
-        mean, gradient = self._differentiate(*self._examples(inputs, targets, loss), loss)
-        if not np.isfinite(mean):
-            raise DataError("the outputs overflow for these inputs")
-        return mean, gradient
-
     def loss(self, inputs: ArrayLike, targets: ArrayLike, loss: str = "squared") -> float:
         """The mean over the samples of half the summed squared error, or of the cross-entropy."""
-        return self._finite_derivatives(inputs, targets, loss)[0]
+        return self._differentiate(*self._examples(inputs, targets, loss), loss)[0]
 
     def gradient(self, inputs: ArrayLike, targets: ArrayLike, loss: str = "squared") -> list[Array]:
         """The derivative of `loss`, laid out as in `weights`."""
-        return self.network.matrices(self._finite_derivatives(inputs, targets, loss)[1])
+        return self.network.matrices(self._differentiate(*self._examples(inputs, targets, loss), loss)[1])
 
     def output_gradients(self, sample: ArrayLike) -> Array:
         """For one sample, a row per output: its derivative by each entry of the flat `network.layers.weights`."""

@@ -83,7 +83,7 @@ def test_a_users_own_agent(command):
     )
     assert command.json("evaluate", "mine:First", "--games", 100)[0]["points_per_game"] < 0
     message = command.error("evaluate", "mine:Cheat")
-    assert "mine:Cheat chose 24/18(2)" in message and "in position" in message
+    assert re.search(r"mine:Cheat chose \S+/.*, which is not a legal play of \d-\d in position", message)
     assert re.search(r"ZeroDivisionError: .*mine.py, line 6\)", command.error("evaluate", "mine:Crash"))
     (command.folder / "broken.py").write_text("import json\njson.loads('')\n")
     assert "broken.py, line 2)" in command.error("evaluate", "broken:Agent")

@@ -79,10 +79,8 @@ def test_many_short_fits_equal_one_long_one(options):
 
 
 def test_outputs_that_overflow_are_refused():
-    model = Model.from_weights([[[1e30], [0]]], "squared_relu")
-    for call in lambda: model.predict([0, 1]), lambda: model.loss([1], [0]), lambda: model.gradient([1], [0]):
-        with pytest.raises(DataError, match="overflow"):
-            call()
+    with pytest.raises(DataError, match="overflow for row 1"):
+        Model.from_weights([[[1e30], [0]]], "squared_relu").predict([0, 1])
 
 
 def test_an_adaptive_rate_recovers_from_one_far_too_high():

@@ -29,6 +29,7 @@ TRAINERS: dict[str, Any] = {"classic": ClassicTrainer, "expert": ExpertTrainer}
 RECIPES: dict[str, Any] = {"classic": ClassicRecipe, "expert": ExpertRecipe}
 CURVE_GAMES = 4000
 FINAL_GAMES = 20_000
+# Drawing is too slow to wait for after Ctrl-C, so a long run draws its curve as it goes.
 _SECONDS_BETWEEN_CURVES = 20
 
 Watcher = Callable[[Settings, Progress], object]
