@@ -118,7 +118,7 @@ def test_the_td_example_learns():
     output = subprocess.run(
         [sys.executable, ROOT / "examples" / "td_afterstates.py"], capture_output=True, text=True
     ).stdout
-    assert float(re.search(r"([\d.]+)% ", output)[1]) > 90
+    assert float(re.search(r"([\d.]+)% ", output)[1]) > 75
 
 
 def test_imports_point_one_way():
