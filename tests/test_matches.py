@@ -261,8 +261,8 @@ def test_hint(command):
     assert len(plays) == 16 and plays[0]["play"] == "8/5 6/5" and 0.14 < plays[0]["equity"] < 0.19
     assert "8/5 6/5" in command("hint", "-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10")
     assert command.json("hint", "-Ah-------------------aaa-:0:0:1:31:0:0:0:0:10")["plays"][0]["play"] == "1/off"
-    assert "No double, take" in command("hint", "4HPwATDgc/ABMA", "--rollout", 12)
-    assert command.json("hint", "4HPwATDgc/ABMA", "31", "--rollout", 8)["plays"][1]["loss_ci95"] > 0
+    assert "No double, take" in command("hint", "4HPwATDgc/ABMA", "--rollout", 8)
+    assert command.json("hint", "4HPwATDgc/ABMA", "31", "--rollout", 12)["plays"][1]["loss_ci95"] > 0
     assert "impossible position" in command.error("hint", "//////////////", "31")
     assert "dice" in command.error("hint", "4HPwATDgc/ABMA", "71")
     assert "no probabilities" in command.error("hint", "4HPwATDgc/ABMA", "--agent", "pubeval")
