@@ -192,7 +192,9 @@ class NetworkAgent(CompiledAgent):
         self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
     ) -> CubeAnalysis:
         """With `confirm`, an agent that rolls out does so even if the decision is clear."""
-        values, exact = value_cube(self.search, root_of(position, situation), self.plies, situation.cube_is_live)
+        values, exact = value_cube(
+            self.search, root_of(position, situation), self.plies, self.filters, situation.cube_is_live
+        )
         if self.rolls_out and situation.cube_is_live and not exact:
             values = best.settle_cube(self.search, position.board, situation, values, confirm)
         return CubeAnalysis.from_values(values, situation, exact)

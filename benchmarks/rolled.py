@@ -21,7 +21,7 @@ from tdgammon.text import table
 
 SETS = ("money", "match", "backgames", "pasko")
 MATCH_LENGTH = 5
-_OWNERS = {"centered": Owner.CENTRE, "player": Owner.ME, "opponent": Owner.THEM}
+OWNERS = {"centered": Owner.CENTRE, "player": Owner.ME, "opponent": Owner.THEM}
 
 Record = dict[str, Any]
 
@@ -51,7 +51,7 @@ def board_of(position: Position) -> list[int]:
 
 
 def situation_of(record: Record) -> Situation:
-    cube = record["cube_value"], _OWNERS[record["cube_owner"]]
+    cube = record["cube_value"], OWNERS[record["cube_owner"]]
     if "away1" not in record:
         return Situation(*cube, jacoby=True, beavers=True)
     scores = MATCH_LENGTH - record["away1"], MATCH_LENGTH - record["away2"]

@@ -162,7 +162,9 @@ def evaluate(
             points = np.zeros((len(numbers), 2), np.int64)
             play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
             return points, points, np.zeros_like(points), np.zeros_like(points)
-        return list(np.moveaxis([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers], 2, 0))
+        return list(
+            np.array([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers]).transpose(2, 0, 1)
+        )
 
     score = Mean((-1, 1) if match_length else None if cube else (-3, 3))
     wins, endings, takes, retakes = Mean((0, 1)), Counter[int](), 0, 0

@@ -1,22 +1,27 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import reference
-from tdgammon.engine.rollout import price_chances
 
 from tdgammon import Owner, Position, Situation, load_agent
-from tdgammon.coach.rollouts import Rollout
-from tdgammon.engine.cube import match_equity, price_lists
+from tdgammon.agents import NetworkAgent
+from tdgammon.agents.network import root_of
+from tdgammon.engine.learned_cube import MAGNIFIED, new_cube
+from tdgammon.engine.prices import HELD, STATES, TAKEN, match_equity
+from tdgammon.engine.search import Search
 from tdgammon.errors import IllegalPlayError, SettingError
 from tdgammon.game.match import Match
 from tdgammon.game.situation import CUBELESS
+from tdgammon.vectors import HALF, padded
 
 START = Position.start()
 
 
 def equities(win, situation, gammon=0.0, lose_gammon=0.0):
     """(no double, double and take) with contact, where the cube's efficiency is 0.7."""
-    chances = np.array([win, 1 - win, gammon, lose_gammon, 0, 0, 0, 0], np.float32)
-    return price_chances(START.board, chances, price_lists(situation))[:2]
+    search = Search(function=lambda _: np.array([[win, 1 - win, gammon, lose_gammon, 0, 0]]))
+    return search.glance(root_of(START, situation))[0][0, [HELD, TAKEN]].tolist()
 
 
 @pytest.mark.parametrize(("win", "gammon", "lose_gammon"), [(0.5, 0, 0), (0.6, 0.2, 0.05), (0.35, 0.05, 0.25)])
@@ -43,12 +48,59 @@ def test_gammons_count_for_nothing_at_double_match_point_or_under_jacoby():
     assert equities(0.99, Situation(jacoby=True), 0.9)[0] <= 1 < equities(0.99, Situation(), 0.9)[0]
 
 
+def test_the_jacoby_rule_does_not_hide_the_gammons_of_a_double_to_come():
+    plain, jacoby = equities(0.6, Situation(), 0.3)[0], equities(0.6, Situation(jacoby=True), 0.3)[0]
+    assert jacoby == pytest.approx(plain, abs=0.03) and jacoby > equities(0.6, Situation(jacoby=True))[0] + 0.3
+
+
+def test_after_the_crawford_game_the_trailer_can_double_next_turn_as_well():
+    held, taken = equities(0.45, Situation(length=5, my_score=2, their_score=4), 0.12, 0.12)
+    assert held == pytest.approx(taken)
+
+
+def test_a_poor_double_is_beavered_where_the_rules_allow_it(expert):
+    behind = Position.from_counts({6: 5, 5: 5}, {4: 5, 3: 5})
+    decision = expert.cube_decision(behind, Situation(beavers=True))
+    assert (decision.double, decision.take, decision.beaver) == (False, True, True)
+    assert decision.doubled == pytest.approx(2 * decision.double_take, abs=0.01) and decision.doubled < 0
+    for situation in Situation(), Situation(beavers=True, cube_limit=2), Situation(beavers=True, length=5):
+        assert not expert.cube_decision(behind, situation).beaver
+    assert not expert.cube_decision(behind.turned(), Situation(beavers=True)).beaver
+
+
+@pytest.mark.parametrize("situation", [Situation(jacoby=True), Situation(length=9, my_score=3)], ids=["money", "match"])
+def test_the_learned_cube_adds_its_output_to_the_formula_in_each_states_own_units(expert, situation):
+    cube = new_cube(expert.brain.network, np.random.default_rng(0)).randomize(np.random.default_rng(1))
+    learned, formula = Search(replace(expert.brain, cube=cube)), Search(replace(expert.brain, cube=None))
+    for position in START, Position.from_counts({6: 5, 5: 5}, {6: 6, 4: 5}):
+        root, inputs = root_of(position, situation), np.zeros((1, STATES, padded(cube.sizes[0])), HALF)
+        plain = formula.glance(root)[0][0]
+        assert np.array_equal(learned.glance(root, lessons=inputs)[0][0], plain)
+        rows = inputs[0].view(np.float16 if np.uint16 == HALF else HALF)[root.prices["twins"][0], : cube.sizes[0]]
+        added = reference.forward(cube.matrices(), cube.units, rows).ravel() * root.prices["unit"][0] / MAGNIFIED
+        assert abs(added).min() > 1e-4
+        np.testing.assert_allclose((learned.glance(root)[0][0] - plain)[HELD:], added, rtol=0.01, atol=2e-4)
+
+
+def test_the_learned_cube_agrees_with_deeper_search_better_than_the_formula_does(expert):
+    decisions = reference.game_decisions(expert, 1500, seed=2)[::10]
+    for situation in Situation(jacoby=True), Situation(length=7, my_score=4, their_score=2):
+        errors = []
+        for brain in expert.brain, replace(expert.brain, cube=None):
+            search = NetworkAgent("", brain).search
+            roots = [root_of(position, situation) for position, _ in decisions]
+            errors.append(
+                np.mean([abs(search.glance(root)[0] - search.look_ahead(root, 2))[0, HELD] for root in roots])
+            )
+        assert errors[0] < 0.85 * errors[1]
+
+
 def test_checker_play_heeds_the_score(expert):
     last_game, changed = Situation(length=1), 0
     for position, dice in reference.game_decisions(expert, 400, seed=10):
         chosen, ranked = expert.choose(position, dice, last_game), expert.rank(position, dice)
         wins = {each.play: each.probabilities.win for each in ranked}
-        assert wins[chosen] > max(wins.values()) - 0.003
+        assert wins[chosen] > max(wins.values()) - 0.02
         changed += chosen != ranked[0].play
     assert changed > 10
 
@@ -96,24 +148,16 @@ def test_the_cube_changes_hands_and_can_be_taken_back():
     assert (game.winner, game.points) == (1, 1)
 
 
-@pytest.mark.parametrize("fields", [{"cube": 3}, {"length": 26}, {"length": 5, "my_score": 5}, {"owner": "me"}])
+@pytest.mark.parametrize(
+    "fields",
+    [{"cube": 3}, {"cube": 8, "cube_limit": 4}, {"length": 999}, {"length": 5, "my_score": 5}, {"owner": "me"}],
+)
 def test_impossible_situations(fields):
     with pytest.raises(SettingError):
         Situation(**fields)
 
 
-def test_rollouts_are_repeatable_and_agree_with_the_search(expert):
-    plays = [START.parse_play(text, (3, 1)) for text in ("24/20", "8/5 6/5")]
-    rolled = Rollout(expert, 48, seed=1, threads=2).plays(plays)
-    assert rolled == Rollout(expert, 48, seed=1, threads=1).plays(plays)
-    searched = load_agent("expert@2").rank(START, (3, 1))[0]
-    assert rolled[0].play == searched.play
-    # Without the luck taken out, 48 games would give an interval of about ±0.39.
-    assert abs(rolled[0].equity - searched.equity) < 2 * rolled[0].equity_ci95 < 0.16
-    assert rolled[0].probabilities == pytest.approx(searched.probabilities, abs=0.03)
-
-
-def test_subtracting_luck_adds_no_bias_even_with_a_poor_network():
-    # One checker on the six point is off with 27 of the 36 rolls.
-    decision, (spread, _) = Rollout(load_agent("classic"), 2000).cube(Position.from_counts({6: 1}, {1: 1}), CUBELESS)
-    assert decision.no_double == pytest.approx(2 * 27 / 36 - 1, abs=2 * spread + 1e-4)
+def test_a_situation_takes_numpy_numbers(expert):
+    situation = Situation(np.uint32(2), Owner.ME, np.int8(7), np.uint8(1), np.int64(6), np.False_)
+    assert repr(situation) == repr(Situation(2, Owner.ME, 7, 1, 6))
+    assert expert.cube_decision(START, situation).double

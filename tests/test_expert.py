@@ -4,21 +4,28 @@ import json
 import shutil
 import signal
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import reference
 from conftest import FIXTURES, weights
-from tdgammon.training.selfplay import Method, new_groups, play_games
 
-from tdgammon import Position, encode_positions, evaluate, resume, train
-from tdgammon.engine.evaluator import Brain, new_evaluator
-from tdgammon.game.dice import new_stream
+from tdgammon import Owner, Position, Situation, encode_positions, evaluate, load_agent, resume, train
+from tdgammon.agents.network import root_of
+from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.learned_cube import MAGNIFIED, new_cube
+from tdgammon.engine.prices import HELD
+from tdgammon.engine.search import Search
+from tdgammon.errors import SettingError
+from tdgammon.game.situation import CUBELESS
 from tdgammon.network.model import Network
 from tdgammon.training import expert
+from tdgammon.training.actor import Method, play_games
+from tdgammon.training.learner import Learner
+from tdgammon.training.lessons import new_groups
 from tdgammon.training.objective import Objective, add_group_gradients
-from tdgammon.training.replay import Learner
-from tdgammon.training.td_lambda import MOST_TURNS
+from tdgammon.training.replay import Replay
 
 
 @pytest.mark.parametrize(
@@ -69,11 +76,11 @@ def test_the_objectives_gradient_matches_finite_differences(sizes, units):
 
 @pytest.mark.parametrize(("before", "after"), [(8, 8), (8, 50), (50, 8), (50, 60)])
 def test_a_saved_ring_keeps_its_newest_groups_in_a_ring_of_any_length(before, after):
-    saved, loaded = (Learner(Network((3, 1), ("linear",)), capacity, 2, 1) for capacity in (before, after))
+    saved, loaded = (Replay(capacity, 2) for capacity in (before, after))
     for number in range(21):
         group = new_groups(1, 2)
         group.sizes[:], group.targets[:] = 2, number
-        saved.remember(group, 1)
+        saved.add(group)
     loaded.load(saved.state())
     kept = np.arange(loaded.oldest, loaded.added)
     assert kept.tolist() == list(range(21))[-min(before, after) :]
@@ -101,12 +108,9 @@ def test_the_targets_are_lambda_returns_of_the_mean_over_all_rolls():
         return total
 
     for all_rolls in True, False:
-        groups, predictions = new_groups(MOST_TURNS, 2), np.zeros((MOST_TURNS + 1, 8), np.float32)
-        method, evaluator = Method(all_rolls, lambda_), new_evaluator(Brain(network))
-        turns, _ = play_games(
-            evaluator, new_stream(), 0, (0, 1), method, groups, new_groups(MOST_TURNS, 4), predictions
-        )
-        assert turns > 30 and (groups.sizes[:25] == 2).any() == all_rolls
+        start, random = root_of(Position.start(), CUBELESS), np.random.default_rng(0)
+        groups = play_games(Search(Brain(network)), start, Method(all_rolls, lambda_), random).groups["value"]
+        assert len(groups.sizes) > 30 and (groups.sizes[:25] == 2).any() == all_rolls
         played = [Position(board.tobytes()) for board in groups.boards[: 2 * 26 : 2]]
         for turn in range(25):
             next_value = values([played[turn + 1]])[0]
@@ -118,6 +122,45 @@ def test_the_targets_are_lambda_returns_of_the_mean_over_all_rolls():
                 # Two plays can tie to within rounding, and then their equities agree though their chances do not.
                 assert groups.targets[row, :6] @ stakes == pytest.approx((following + correction) @ stakes, abs=1e-4)
                 np.testing.assert_allclose(groups.targets[row, :6], following + correction, atol=5e-3)
+
+
+def test_the_cubes_targets_are_what_the_formula_misses_of_a_deeper_look():
+    """At λ = 0, in a game whose cube is the opponent's for good, so that each turn has one group at most."""
+    brain = load_agent("expert").brain
+    search = Search(replace(brain, cube=new_cube(brain.network, np.random.default_rng(0))))
+    situation = Situation(2, Owner.THEM, length=3, my_score=1, their_score=1)
+    start = root_of(Position.start(), situation)
+    games = [play_games(search, start, Method(True, 0.0, cube), np.random.default_rng(0)) for cube in (False, True)]
+    roots = [root_of(Position(board.tobytes()), situation) for board in games[0].groups["value"].boards[::2]]
+    missed = np.array([(search.look_ahead(root, 1) - search.glance(root)[0])[0, HELD] for root in roots])
+    targets = games[1].groups["cube"].targets[:20:2, 0] / MAGNIFIED
+    assert abs(targets).mean() > 1e-3 and abs(targets[:, None] - missed).min(axis=1).max() < 2e-5
+
+
+def test_a_run_ends_by_learning_the_cube_and_forgets_it_while_the_network_learns_more(tmp_path):
+    result = train("expert", start="expert", games=160, cube_share=1, out=tmp_path / "cube")
+    start, after = load_agent("expert").brain, load_agent(result.checkpoint).brain
+    assert np.array_equal(start.network.layers.weights, after.network.layers.weights)
+    assert 0 < abs(start.cube.layers.weights - after.cube.layers.weights).max() < 0.5
+
+    def has_cube(games):
+        return load_agent(tmp_path / "run" / "checkpoints" / f"{games:010}.npz").brain.cube is not None
+
+    train("expert", games=640, hidden=16, inputs="raw", cube_share=0.2, out=tmp_path / "run")
+    resume(tmp_path / "run", games=1500)
+    assert [has_cube(games) for games in (0, 640, 1000, 1500)] == [False, True, False, True]
+
+
+def test_a_grown_network_starts_as_the_one_that_it_grew_from():
+    small = Network((198, 20, 10, 6), ["squared_relu", "relu", "sigmoid"]).randomize(np.random.default_rng(0))
+    large = Network((198, 48, 16, 6), small.units).randomize(np.random.default_rng(1))
+    large.grow_from(small)
+    inputs = encode_positions([position for position, _ in reference.random_decisions(20, seed=0)])
+    outputs = [reference.forward(each.matrices(), each.units, inputs) for each in (small, large)]
+    np.testing.assert_allclose(*outputs, atol=1e-6)
+    assert large.matrices()[0][:, 20:].any()
+    with pytest.raises(SettingError, match="cannot grow"):
+        small.grow_from(large)
 
 
 def test_a_run_saved_in_the_first_release_carries_on_from_its_own_state_and_recipe(tmp_path):
@@ -145,7 +188,7 @@ def test_the_expert_learns_and_resumes_exactly_on_any_threads_under_its_own_reci
 
     def interrupted_study(learner, *arguments, study=Learner.study):
         study(learner, *arguments)
-        if learner.added > 100_000 and not interrupted:
+        if learner.replay.added > 100_000 and not interrupted:
             interrupted.append(True)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             arguments[-1].wait()

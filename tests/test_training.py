@@ -15,7 +15,6 @@ from conftest import COMMAND, FIXTURES, ROOT, weights
 from tdgammon import evaluate, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
 from tdgammon.errors import CheckpointError, DivergenceError, SettingError
-from tdgammon.game.dice import new_stream
 from tdgammon.game.position import Position
 from tdgammon.network.model import Network
 from tdgammon.training import openings
@@ -200,12 +199,10 @@ def test_bad_settings_leave_nothing_behind(tmp_path, options):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", [openings.BACKGAME, openings.PRIME])
+@pytest.mark.parametrize("kind", sorted(openings.STARTS.keys() - {"usual"}))
 def test_unusual_starts_are_real_positions(kind):
-    board, stream, seen = np.zeros(64, np.int8), new_stream(random.Random(0).getrandbits(32)), set()
-    for _ in range(3000):
-        openings.write_start(stream, kind, board)
-        position = Position(board.tobytes())
-        assert Position.from_id(position.id) == position and position.in_contact
-        seen.add(position)
+    rng = random.Random(0)
+    seen = {openings.STARTS[kind](rng) for _ in range(3000)}
+    assert all(Position.from_id(position.id) == position and not position.is_over for position in seen)
+    assert np.mean([position.in_contact for position in seen]) > 0.95
     assert len(seen) > 2000

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product, repeat
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +10,15 @@ import numpy as np
 from tdgammon.agents import as_judge
 from tdgammon.agents.network import CubeAnalysis, Probabilities, root_of
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.endings import HORIZON
-from tdgammon.engine.playout import BLOCK, EQUITY, Start, first_rolls, play_out
+from tdgammon.engine.endings import HORIZON, TOLERANCE
+from tdgammon.engine.playout import BLOCK, EQUITY, Start, play_out
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN, VALUE_LANES
 from tdgammon.engine.ranking import MAX_PLIES, one_board
 from tdgammon.errors import SettingError, check_whole
-from tdgammon.game.dice import MAX_SEED, ROLLS
+from tdgammon.game.dice import MAX_SEED
 from tdgammon.game.position import Play, Position
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
-from tdgammon.intervals import Mean
+from tdgammon.intervals import LEAST_SAMPLES, Mean
 from tdgammon.parallel import in_order, thread_count
 from tdgammon.vectors import Array
 
@@ -45,11 +45,11 @@ class _Tally:
 
     def __init__(self, exact: list[bool], games: int) -> None:
         self.exact, self.games, self.sums = exact, 0, np.zeros((len(exact), EQUITY + 1))
-        self.equities, self.first_rolls = np.zeros((len(exact), games)), np.zeros(games, np.int64)
+        self.equities = np.zeros((len(exact), games))
 
-    def add(self, outcomes: Array, rolls: Array) -> None:
+    def add(self, outcomes: Array) -> None:
         new = slice(self.games, self.games + outcomes.shape[1])
-        self.equities[:, new], self.first_rolls[new] = outcomes[..., EQUITY], rolls[: outcomes.shape[1]]
+        self.equities[:, new] = outcomes[..., EQUITY]
         self.sums, self.games = self.sums + outcomes.sum(axis=1), new.stop
 
     def means(self) -> Array:
@@ -57,18 +57,15 @@ class _Tally:
 
     def ci95(self, start: int, less: int | None = None) -> float | None:
         """For one start's equity, or for its gap to another's."""
-        if start == less or (self.exact[start] and (less is None or self.exact[less])):
+        if start == less:
             return 0.0
+        if self.exact[start] and (less is None or self.exact[less]):
+            return TOLERANCE
         samples = self.equities[start, : self.games] - (0 if less is None else self.equities[less, : self.games])
-        if self.games >= 2 * BLOCK:
-            # Whole blocks hold each first roll in its true share, so that roll adds nothing to their error.
-            whole = self.games - self.games % BLOCK
-            rolls = self.first_rolls[: self.games]
-            strata = (np.bincount(rolls[:whole], samples[:whole]) / np.bincount(rolls[:whole]))[rolls]
-            samples = (samples - strata) * np.sqrt(whole / (whole - len(ROLLS)))
-            samples[whole:] += strata[whole:] - strata[:whole].mean()
-        mean = Mean()
-        mean.add(samples)
+        # The games of a block share out the rolls, so their errors partly cancel. Blocks are independent, but with
+        # few of them the games must do, which errs on the wide side.
+        blocks, mean = self.games // BLOCK, Mean()
+        mean.add(samples[: blocks * BLOCK].reshape(blocks, BLOCK).mean(axis=1) if blocks >= LEAST_SAMPLES else samples)
         return mean.ci95
 
     def is_clear(self, gap: float, start: int, less: int | None = None) -> bool:
@@ -110,7 +107,7 @@ class Rollout:
 
         def play(task: tuple[int, Start]) -> Array:
             games = min(BLOCK, self.games - task[0] * BLOCK)
-            weights = repeat(1, (self.truncate or MAX_TURNS) + 1)
+            weights = [1] * ((self.truncate or MAX_TURNS) + 1)
             dice = self.seed, task[0]
             return play_out(search, [task[1]], situation, dice, weights, self.plies, self.subtract_luck, games)[0]
 
@@ -120,7 +117,7 @@ class Rollout:
             if self.on_progress:
                 self.on_progress(len(outcome))
             if len(outcomes) == len(starts):
-                tally.add(np.array(outcomes), first_rolls(self.seed, tally.games // BLOCK))
+                tally.add(np.array(outcomes))
                 outcomes.clear()
                 if tally.games >= min(due, self.games):
                     yield tally

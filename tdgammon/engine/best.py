@@ -12,13 +12,14 @@ import numpy as np
 from tdgammon.engine.chances import CHANCE_LANES
 from tdgammon.engine.playout import BLOCK, EQUITY, Start, play_out
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN
-from tdgammon.engine.ranking import Ranking, doubt
+from tdgammon.engine.ranking import Filters, Ranking, doubt
 from tdgammon.engine.search import Search
 from tdgammon.game.situation import Situation
 from tdgammon.vectors import Array
 
 PLIES = 2
-_WEIGHTS = [0, 0, *0.8 ** np.arange(1, 6)]
+# What two plays have in common cancels, so the gap between them shows sooner than a board's own error does.
+_PLAY_WEIGHTS, _CUBE_WEIGHTS = ([0, 0, *0.8 ** np.arange(1, turns + 1)] for turns in (4, 6))
 _CLOSE_PLAYS = 0.02
 _CLOSE_CUBE = 0.05
 _MOST_BLOCKS = 6
@@ -35,14 +36,19 @@ def _expected_regret(gap: float, samples: Array) -> float:
 
 
 def _sample(
-    search: Search, starts: list[Start], situation: Situation, in_doubt: Callable[[Array, Array], Array]
+    search: Search,
+    starts: list[Start],
+    situation: Situation,
+    weights: list[float],
+    in_doubt: Callable[[Array, Array], Array],
 ) -> tuple[Array, Array]:
     """Each start's mean surprise, and its games. `in_doubt` picks, from the rows still played, those that need more."""
     rows, games = np.arange(len(starts)), np.zeros(len(starts), np.int64)
     samples = np.zeros((len(starts), _MOST_BLOCKS * BLOCK, EQUITY + 1))
     for block in range(_MOST_BLOCKS):
         part = slice(block * BLOCK, end := (block + 1) * BLOCK)
-        samples[rows, part] = play_out(search, [starts[row] for row in rows], situation, (_SEED, block), _WEIGHTS)
+        left = [starts[row] for row in rows]
+        samples[rows, part] = play_out(search, left, situation, (_SEED, block), weights, replies=Filters().last_replies)
         games[rows] = end
         if len(rows := in_doubt(rows, samples[rows, :end, EQUITY])) < 2:
             break
@@ -70,7 +76,9 @@ def settle_plays(search: Search, ranking: Ranking, situation: Situation, played:
         ]
         return rows[(np.array(regrets) > _REGRET) | (np.arange(len(rows)) == leader)]
 
-    surprises, games[close] = _sample(search, [Start(boards[row]) for row in close], situation.turned(), in_doubt)
+    surprises, games[close] = _sample(
+        search, [Start(boards[row]) for row in close], situation.turned(), _PLAY_WEIGHTS, in_doubt
+    )
     # The other plays move with the search's favourite, so that they stay as far behind it as the search found.
     changes = np.where(ranking.settled[:, None], 0, surprises[0])
     changes[close] = surprises
@@ -97,7 +105,7 @@ def settle_cube(search: Search, board: bytes, situation: Situation, values: list
         doubling = _expected_regret(min(now[TAKEN], 1) - now[HELD], samples[1] * (now[TAKEN] < 1) - samples[0])
         return rows if max(doubling, _expected_regret(now[TAKEN] - 1, samples[1])) > _REGRET else rows[:0]
 
-    (held, taken), _ = _sample(search, [Start(board, False), Start(board, True)], situation, in_doubt)
+    (held, taken), _ = _sample(search, [Start(board, False), Start(board, True)], situation, _CUBE_WEIGHTS, in_doubt)
     return [
         *(values[:CHANCE_LANES] + held[:CHANCE_LANES]).tolist(),
         *corrected(float(held[EQUITY]), float(taken[EQUITY]))[HELD:],

@@ -54,7 +54,7 @@ def _widened(evaluator: Evaluator, width: Filter, stakes: Vector) -> Filter:
     """A filter network knows only money equity, so more plays pass where the score changes what gammons are worth."""
     gaps = stakes - money_stakes()
     gap = 0.0 if quick_is_final(evaluator) else min(np.sqrt(total(gaps * gaps)), 2.0)
-    return width[0] + int(2 * gap), width[1] + gap / 10
+    return width[0] + int(gap * (width[0] > 1)), width[1] * (1 + gap)
 
 
 @helper

@@ -14,6 +14,7 @@ from tdgammon.engine.chances import (
     LOSE,
     LOSE_BACKGAMMON,
     LOSE_GAMMON,
+    MONEY,
     WIN,
     WIN_BACKGAMMON,
     WIN_GAMMON,
@@ -30,11 +31,11 @@ Values: TypeAlias = Vector
 DEAD, LIVE, TO_TAKE_POINT, TO_CASH_POINT = range(4)
 NOTES = 4
 
-_SIGNS = np.repeat(np.float32([1, -1]), (CHANCE_LANES, STATES))
-_AFTER_TAKE = np.int32([*range(CHANCE_LANES), *np.minimum(TAKEN + np.arange(STATES) // 2 * 2, VALUE_LANES - 1)])
+_SIGNS = np.repeat([1, -1], (CHANCE_LANES, STATES)).astype(np.float32)
+_AFTER_TAKE = np.minimum([*range(CHANCE_LANES), *TAKEN + np.arange(STATES) // 2 * 2], VALUE_LANES - 1, dtype=np.int32)
 # Between plays that the cube or the score makes equal, this share of the cubeless money equity decides.
 _TIE_BREAK = 1e-4
-PREFERENCES = np.float32([*[_TIE_BREAK, -_TIE_BREAK] * 3, 0, 0, 1, *[0] * (STATES - 1)])
+PREFERENCES = np.append(_TIE_BREAK * MONEY, np.arange(STATES) == 0).astype(np.float32)
 
 
 @inline

@@ -22,6 +22,7 @@ from tdgammon.game.board import (
     HOME,
     HOME_SIZE,
     OFF,
+    POINTS,
     SLOTS,
     THEIRS,
     Board,
@@ -40,6 +41,7 @@ from tdgammon.vectors import (
     Array,
     aligned_zeros,
     bits,
+    count_bits,
     highest_bit,
     lane,
     lane_numbers,
@@ -55,6 +57,8 @@ from tdgammon.vectors import (
 
 # A race is solved if one side is sure to be off in this many rolls.
 HORIZON = 4
+# Plays that are all but surely worse are left out, which moves no equity by more than this.
+TOLERANCE = 0.002
 # So is a bear-off where neither side has more boards ahead of it than six checkers at home, or deep in a search three.
 _MOST_BOARDS, _MOST_BOARDS_INSIDE = comb(6 + HOME_SIZE, HOME_SIZE), comb(3 + HOME_SIZE, HOME_SIZE)
 _BOARDS = np.array([[comb(checkers + top, top) for top in range(HOME_SIZE + 1)] for checkers in range(CHECKERS + 1)])
@@ -65,6 +69,7 @@ _WASTEFUL = 1.5
 _MOST_NODES, _MOST_PAIRS = 1 << 16, 1 << 20
 _SPARE_NODES = 2 * len(ROLLS) * _PLAYS_KEPT
 _NEGLIGIBLE = 1e-4
+_CLEARLY_SLOWER = 0.06  # In rolls.
 # A spare slot, set on the boards of a side that has only the gammon to play for.
 _BEATEN = BAR + 1
 
@@ -86,7 +91,7 @@ def _dice_needed() -> Array:
     dice, slots = np.zeros(SLOTS + BAR), np.arange(SLOTS)
     for distance in range(1, BAR + 1):
         dice[distance] = 1 + dice[distance - np.arange(1, 7)].mean()
-    return np.float32([dice[slots - goal] * (slots <= BAR) for goal in (OFF, HOME_SIZE, BAR - HOME_SIZE - 1)])
+    return np.array([dice[slots - goal] * (slots <= BAR) for goal in (OFF, HOME_SIZE, BAR - HOME_SIZE - 1)], np.float32)
 
 
 def _reach() -> Array:
@@ -160,8 +165,9 @@ def _plain(board: Board) -> Board:
     if lane(board, OFF) or (_is_home(board) and not lane(board, _BEATEN)):
         return board
     # Checkers at home count only as targets for the last die, and as spares that can fill a gap below them.
-    gap = lowest_bit(~mine(board > 0) & HOME >> 1 & -2 | 1 << HOME_SIZE + 1)
-    home = where(slots < gap, 1, where(board > 2, 2, board))
+    gaps = ~mine(board > 0) & HOME >> 1 & POINTS
+    enough = 1 + count_bits(gaps)
+    home = where(slots < lowest_bit(gaps), 1, where(board > enough, enough, board))
     return where((slots > OFF) & (slots <= HOME_SIZE), home, where(slots == _BEATEN, 1, board))
 
 
@@ -216,6 +222,9 @@ def _is_outdone(table: Array, board: Board, by: Board) -> bool:
     if lane(board, _BEATEN) or not (_is_home(board) and _is_home(by)):
         return bits(board != by) == 0
     row, other = table[home_index(board)], table[home_index(by)]
+    # A board that is a little slower may still suit the cube better, by when it shows its hand.
+    if total(load(row, 0, MOST_ROLLS) - load(other, 0, MOST_ROLLS)) < _CLEARLY_SLOWER:
+        return bits(board != by) == 0
     slower = bits(load(other, 0, MOST_ROLLS) > load(row, 0, MOST_ROLLS) + _NEGLIGIBLE)
     first = MOST_ROLLS_TO_FIRST
     return slower | bits(load(other, FIRST_OFF, first) > load(row, FIRST_OFF, first) + _NEGLIGIBLE) == 0
@@ -284,7 +293,7 @@ def _mean_or_wait(endings: Endings, prices: Array, depth: int) -> tuple[int, Val
     for roll in range(len(ROLLS)):
         best = mean
         for play in range(nodes[mover].counts[roll]):
-            result = np.int64(nodes[mover].plays[roll, play])
+            result = int(nodes[mover].plays[roll, play])
             known, values = _recalled(endings, prices, other, result, side ^ 1)
             best = best_of(best, values) if play else values
             if not known:

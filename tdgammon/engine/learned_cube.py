@@ -17,7 +17,7 @@ from tdgammon.jit import helper, inline
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
 from tdgammon.network.rows import add_rows, list_active
-from tdgammon.vectors import LANES, Array, aligned_zeros, lane, load, store, total, zeros
+from tdgammon.vectors import LANES, Array, aligned_zeros, lane, larger, load, store, total, zeros
 
 _STATE_INPUTS = TERMS + 8
 _SIDE_INPUTS = 5
@@ -71,7 +71,9 @@ def _describe_board(board: Board, chances: Chances, table: Array, hidden: Array,
     _describe_side(turned(board), table, in_table, inputs[_STATE_INPUTS + CHANCE_LANES + _SIDE_INPUTS :])
     inputs[_OWN_INPUTS - 2], inputs[_OWN_INPUTS - 1] = in_table, in_contact(board)
     for unit in range(0, size - _OWN_INPUTS, LANES):
-        store(inputs, _OWN_INPUTS + unit, zeros(LANES) if in_table else load(hidden, unit, LANES))
+        # Rectified units have long tails, which strange positions would follow far beyond anything learned.
+        activity = zeros(LANES) if in_table else load(hidden, unit, LANES)
+        store(inputs, _OWN_INPUTS + unit, activity / (larger(activity, 0 - activity) + 4))
 
 
 @inline
@@ -80,14 +82,14 @@ def _describe_state(state: int, prices: Prices, values: Array, notes: Array, inp
     for term in range(TERMS):
         inputs[term] = prices.terms[state, term] / 2
     held, own = (values[HELD + state] - middle) * scale, inputs[TERMS:]
-    own[0], own[1] = held, 2 * ((notes[state, DEAD] - middle) * scale - held)
-    own[2] = 4 * ((notes[state, LIVE] - middle) * scale - held)
+    dead, live = (notes[state, DEAD] - middle) * scale, (notes[state, LIVE] - middle) * scale
+    own[0], own[1], own[2] = min(max(held, -3), 3), min(max(2 * (live - dead), -3), 3), abs(live - dead) > 0
     # How near each side is to a double that is passed, and to one that is too good.
     mine, theirs = prices.access[state, 0], prices.access[state, 1]
     to_cash, to_take = 8 * notes[state, TO_CASH_POINT], 8 * notes[state, TO_TAKE_POINT]
     own[3], own[4] = mine * max(2 - abs(to_cash), 0), mine * min(max(-to_cash, 0), 2)
     own[5], own[6] = theirs * max(2 - abs(to_take), 0), theirs * min(max(-to_take, 0), 2)
-    own[7] = 1
+    own[7] = min(max(4 * (abs(held) - 1), -1), 1)
 
 
 @helper

@@ -5,14 +5,14 @@ of the roll that came. That sum is the result less the luck. Luck averages to ze
 subtracting it adds no bias, and it removes most of the noise.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.choice import SELF_PLAY_FILTER
+from tdgammon.engine.choice import SELF_PLAY_FILTER, Filter
 from tdgammon.engine.endings import HORIZON
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN, VALUE_LANES, price_table, worth
 from tdgammon.engine.ranking import QUICK_HORIZON, Filters, rank_plays
@@ -80,13 +80,13 @@ def _cube_actions(values: Array, prices: Array) -> tuple[Array, Array]:
     return np.where(doubles, np.where(beavered, BEAVERED, TAKEN), HELD), doubles & (answered >= cash)
 
 
-def _by_roll(search: Search, batch: Boards, turn: int) -> Array:
+def _by_roll(search: Search, batch: Boards, turn: int, replies: Filter | None) -> Array:
     """The values after each roll. In the first turns many games stand alike, and are searched once."""
     rows = spread_out = np.arange(len(batch.sides))
     if turn < 2:
         keys = np.column_stack([batch.boards, batch.sides.astype(np.int8)]).view(f"V{SLOTS + 1}").ravel()
         _, rows, spread_out = np.unique(keys, return_index=True, return_inverse=True)
-    return search.by_roll(batch.subset(rows)).reshape(-1, len(ROLLS), VALUE_LANES)[spread_out]
+    return search.by_roll(batch.subset(rows), 1, replies).reshape(-1, len(ROLLS), VALUE_LANES)[spread_out]
 
 
 def _move(search: Search, batch: Boards, rolls: Array, plies: int) -> Boards:
@@ -99,20 +99,16 @@ def _move(search: Search, batch: Boards, rolls: Array, plies: int) -> Boards:
     return Boards(results, batch.sides ^ 1, batch.prices)
 
 
-def first_rolls(seed: int, block: int) -> Array:
-    """Which of the 21 rolls each game of a block begins with."""
-    return np.random.default_rng([seed, block]).permutation(_THROWS)
-
-
 def play_out(
     search: Search,
     starts: list[Start],
     situation: Situation,
     dice: tuple[int, int],
-    weights: Iterable[float],
+    weights: Sequence[float],
     plies: int = 0,
     subtract_luck: bool = True,
     games: int = BLOCK,
+    replies: Filter | None = None,
 ) -> Array:
     """Outcomes [start, game] for the first games of one block, whose `dice` are (seed, number). All starts share them.
 
@@ -130,7 +126,7 @@ def play_out(
         values, settled = search.glance(batch, QUICK_HORIZON if turn else HORIZON)
         open_ = np.flatnonzero(~settled)
         if subtract_luck:
-            by_roll = _by_roll(search, batch.subset(open_), turn)
+            by_roll = _by_roll(search, batch.subset(open_), turn, replies)
             values[open_] = mean_over_rolls(by_roll)
         judged = values.copy()
         if plies > subtract_luck:
@@ -149,7 +145,7 @@ def play_out(
         sides = np.where(lanes > HELD, cubes.doubled[batch.sides], batch.sides)
         sides = np.where(lanes == BEAVERED, cubes.doubled[sides], sides)
         going = ~(settled | passed)
-        if not going.any():
+        if turn == len(weights) - 1 or not going.any():
             break
         playing = playing[going]
         batch = _move(search, Boards(batch.boards, sides, cubes.prices).subset(going), rolls[going], plies)

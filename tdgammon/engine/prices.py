@@ -125,7 +125,7 @@ def _fill_states(prices: Prices, situation: Situation) -> None:
     onward = prices["live"][level + 1][:, ::-1] & prices["access"]
     access = prices["access"] + onward * np.float32(0.5)
     beavers = prices["beavers"][HELD:] * jacoby
-    prices["terms"] = np.column_stack([here[:, 2:], above[:, :4], access, jacoby, beavers]).round(4)
+    prices["terms"] = np.column_stack([here[:, 2:], above[:, :4], access, jacoby, beavers]).clip(-6, 6).round(4)
     seen: dict[tuple[float, ...], int] = {}
     for state, terms in reversed(list(enumerate(map(tuple, prices["terms"].tolist())))):
         prices["twins"][state] = seen.setdefault(terms, len(seen))

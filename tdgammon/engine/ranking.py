@@ -19,22 +19,25 @@ from tdgammon.vectors import Array
 MAX_PLIES = 3
 # Without lookahead, a race is solved only when that is about as quick as a glance.
 QUICK_HORIZON = 2
-_CLOSE_CUBE = 0.03
+_CLOSE_CUBE = 0.04
 _FEW_GAMMONS = 0.02
 _FIRST_SIDE = np.zeros(1, np.int64)
 _DICE = {(die, other): np.array([[[die, other]]], np.int64) for die in range(1, 7) for other in range(1, 7)}
 
 
 class Filters(NamedTuple):
-    """Each is (how many plays at most, how far behind the best at most). They lead to 0, 1, 2 and 3 plies."""
+    """Each is (how many plays at most, how far behind the best at most). The first four lead to 0 to 3 plies."""
 
     to_network: Filter = (32, 0.8)
     to_one_ply: Filter = (8, 0.12)
     to_two_ply: Filter = (5, 0.05)
     to_three_ply: Filter = (4, 0.02)
+    # The last replies of a deep search are most of its work, and their errors largely cancel.
+    last_replies: Filter = (3, 0.05)
+    last_cube_replies: Filter = (2, 0.03)
 
 
-EXHAUSTIVE = Filters(*[NO_FILTER] * 4)
+EXHAUSTIVE = Filters(*[NO_FILTER] * len(Filters._fields))
 
 
 class Ranking(NamedTuple):
@@ -96,7 +99,9 @@ def rank_plays(
             break
         depths[rows], open_ = depth, rows[~settled[rows]]
         onward = results.subset(open_)
-        values[open_] = for_last_movers(search.look_ahead(onward, depth), onward)
+        values[open_] = for_last_movers(
+            search.look_ahead(onward, depth, filters.last_replies if depth > 1 else None), onward
+        )
         scores[open_] = (values[open_] * PREFERENCES).sum(axis=1)
     depths[settled & (scores > scores[rows].min())] = depths.max()
     if settled.all():
@@ -113,14 +118,12 @@ def doubt(values: list[float]) -> float:
     return -margin if margin < 0 else min(margin, 1 - taken)
 
 
-def value_cube(search: Search, root: Boards, plies: int, live: bool) -> tuple[list[float], bool]:
+def value_cube(search: Search, root: Boards, plies: int, filters: Filters, live: bool) -> tuple[list[float], bool]:
     """The values of the side on roll, and whether they are exact."""
     (values,), (settled,) = search.glance(root, HORIZON)
-    if settled:
-        return values.tolist(), True
-    if plies:
-        return search.look_ahead(root, plies)[0].tolist(), False
-    # A close decision is worth one more roll, for which the filter's own choice of play will do.
-    if live and doubt(values := values.tolist()) < _CLOSE_CUBE:
-        return search.look_ahead(root, 1, (1, 0.0))[0].tolist(), False
-    return list(values) if live else values.tolist(), False
+    if plies and not settled:
+        values = search.look_ahead(root, plies, filters.last_cube_replies if plies > 1 else None)[0]
+    elif live and not settled and doubt(values.tolist()) < _CLOSE_CUBE:
+        # A close decision is worth one more roll, for which the filter's own choice of play will do.
+        values = search.look_ahead(root, 1, (1, 0.0))[0]
+    return values.tolist(), bool(settled)

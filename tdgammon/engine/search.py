@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.choice import REPLY_FILTER, Filter
+from tdgammon.engine.choice import NO_FILTER, REPLY_FILTER, Filter
 from tdgammon.engine.endings import new_endings
 from tdgammon.engine.evaluator import NO_BRAIN, Brain, new_evaluator
 from tdgammon.engine.learned_cube import new_learned_cube
@@ -98,7 +98,8 @@ class Search:
     def __init__(self, brain: Brain = NO_BRAIN, function: ValueFunction | None = None, replies: Filter = REPLY_FILTER):
         self.brain, self.function, self.weights = brain, function, new_evaluator(brain)
         # A network that is its own filter has nothing to add about the runners-up.
-        self.replies = (1, 0.0) if brain.quick is brain.network else replies
+        self.is_own_filter = brain.quick is brain.network and replies != NO_FILTER
+        self.replies = (1, 0.0) if self.is_own_filter else replies
         self._local = PerThread()
 
     def _steps(self) -> _Steps:
@@ -155,21 +156,22 @@ class Search:
         spread(work, range(0, count, size))
         return Replies(Boards(results, (batch.sides ^ 1).repeat(rolls), batch.prices), settled, values, best)
 
-    def by_roll(self, batch: Boards, plies: int = 1, width: Filter | None = None, horizon: int = 0) -> Array:
-        """A row of values for each board and roll, with `plies` - 1 more plies after the play that seems best."""
+    def by_roll(self, batch: Boards, plies: int = 1, last: Filter | None = None) -> Array:
+        """A row of values for each board and roll, with `plies` - 1 more plies after the play that seems best.
+
+        `last` is the filter of the last ply.
+        """
         if plies == 1:
-            return self.reply(batch, ALL_ROLLS, width, horizon).best
+            return self.reply(batch, ALL_ROLLS, None if self.is_own_filter else last).best
         # These replies are few beside the ones that follow them, so a wider look costs little.
-        most, margin = self.replies
-        results, settled, values, best = self.reply(batch, ALL_ROLLS, (4 * most, 4 * margin), horizon)
+        results, settled, values, best = self.reply(batch, ALL_ROLLS, (3 * self.replies[0], 3 * self.replies[1]))
         open_ = np.flatnonzero(~settled)
         onward = results.subset(open_)
+        deeper = self.look_ahead(onward, plies - 1, last)
         # A state that would rather have another play keeps that play's advantage.
-        best[open_] += for_last_movers(self.look_ahead(onward, plies - 1), onward) - for_last_movers(
-            values[open_], onward
-        )
+        best[open_] += for_last_movers(deeper, onward) - for_last_movers(values[open_], onward)
         return best
 
-    def look_ahead(self, batch: Boards, plies: int, width: Filter | None = None) -> Array:
+    def look_ahead(self, batch: Boards, plies: int, last: Filter | None = None) -> Array:
         """The values of unfinished boards at one ply or more."""
-        return mean_over_rolls(self.by_roll(batch, plies, width))
+        return mean_over_rolls(self.by_roll(batch, plies, last))

@@ -73,7 +73,8 @@ class ExpertRecipe(NamedTuple):
     sampled: Stage
     averaged: Stage
     starts: StartShares = StartShares()
-    cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=2.0, bend=0.2), 4096, 3, 200_000, fresh_share=1 / 4)
+    cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=10.0, bend=0.1), 1024, 8, 400_000, fresh_share=1 / 2, haste=2)
+    cube_lambda: float = 0.8
 
     @classmethod
     def of(cls, settings: Settings) -> "ExpertRecipe":
@@ -194,7 +195,7 @@ class ExpertTrainer:
         """How this round's games are played, how each network learns, and how much of its stage is left."""
         recipe, share = self.recipe, self.settings.cube_share
         if progress >= 1 - share:
-            return Method(True, recipe.averaged.lambda_, cube=True), {"cube": recipe.cube}, (1 - progress) / share
+            return Method(True, recipe.cube_lambda, cube=True), {"cube": recipe.cube}, (1 - progress) / share
         all_rolls = first >= recipe.sampled_games
         # The learners are a round behind the actors.
         stage = recipe.averaged if first > recipe.sampled_games else recipe.sampled
@@ -215,7 +216,8 @@ class ExpertTrainer:
             pool.submit(self._act, search, range(start, min(start + GAMES_PER_TASK, last)), method, stop)
             for start in range(first, last, GAMES_PER_TASK)
         ]
-        wait([learning, *playing])
+        wait([learning])
+        wait(playing)
         if stop.is_set():
             for array, saved in before:
                 array[...] = saved

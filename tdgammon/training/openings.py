@@ -115,4 +115,5 @@ def any_situation(random: Random) -> Situation:
     # A search values the higher cubes too, but plays as the cube stands.
     cube = 1 if crawford else random.choice([1, 1, 1, 2, 2, 4] if min(needs) > 4 else [1, 1, 1, 2])
     owner = Owner.CENTRE if cube == 1 else random.choice([Owner.ME, Owner.THEM])
-    return Situation(cube, owner, max(needs), *(max(needs) - each for each in needs), crawford)
+    length = max(needs)
+    return Situation(cube, owner, length, length - needs[0], length - needs[1], crawford)
