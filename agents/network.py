@@ -73,6 +73,8 @@ class CubeAnalysis(CubeDecision):
     @classmethod
     def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> "CubeAnalysis":
         held, taken, beavered = values[HELD], values[TAKEN], values[BEAVERED] if situation.may_beaver else None
+        if situation.cube_is_live and 0 < situation.length <= situation.their_score + situation.cube:
+            held = min(held, taken)  # A loss ends the match already, so any lead of waiting is only noise.
         beaver = beavered is not None and beavered < taken < 1
         double = situation.cube_is_live and min(values[BEAVERED] if beaver else taken, 1) > held - DOUBLING_SLACK
         return cls(double, taken < 1, held, taken, Probabilities.from_chances(values), beaver, beavered, exact)

@@ -57,7 +57,8 @@ def _first_release() -> Any:
     folder = cache_folder() / FIRST_RELEASE
     if not (package := folder / "tdgammon0").exists():
         archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=Path(__file__).parent.parent)
-        tarfile.open(fileobj=BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
         for path in [*folder.glob("*/*.py"), *folder.glob("tdgammon/*/*.py")]:
             path.write_text(re.sub(r'(from |import |[("])tdgammon(?=[./])', r"\1tdgammon0", path.read_text()))
         (folder / "tdgammon").rename(package)

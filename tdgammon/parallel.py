@@ -92,7 +92,7 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 @cache
 def _standing_pool(process: int) -> ThreadPoolExecutor:
     """Threads that outlive a call, and so keep their working space. A forked child needs its own."""
-    return ThreadPoolExecutor(MAX_THREADS, initializer=_become_worker)
+    return ThreadPoolExecutor(thread_count(None), initializer=_become_worker)
 
 
 def spread(work: Callable[[Task], object], tasks: Sequence[Task]) -> None:

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 import reference
+from conftest import FIXTURES
 
 from tdgammon import Owner, Position, Situation, load_agent
 from tdgammon.agents import NetworkAgent
@@ -80,6 +82,26 @@ def test_the_learned_cube_adds_its_output_to_the_formula_in_each_states_own_unit
         added = reference.forward(cube.matrices(), cube.units, rows).ravel() * root.prices["unit"][0] / MAGNIFIED
         assert abs(added).min() > 1e-4
         np.testing.assert_allclose((learned.glance(root)[0][0] - plain)[HELD:], added, rtol=0.01, atol=2e-4)
+
+
+def cube_inputs():
+    brain = load_agent(FIXTURES / "run").brain
+    search = Search(replace(brain, endgames=True, cube=new_cube(brain.network, np.random.default_rng(0))))
+    situations = [
+        Situation(jacoby=True, beavers=True),
+        Situation(2, Owner.THEM, length=11, my_score=4),
+        Situation(length=5, their_score=4),
+    ]
+    positions = [START, Position.from_id("2K4TAwL3HgABAA"), Position.from_counts({6: 5, 5: 5}, {6: 6, 4: 5})]
+    inputs = np.zeros((len(positions) * len(situations), 1, STATES, padded(search.brain.cube.sizes[0])), HALF)
+    for row, question in zip(inputs, product(positions, situations), strict=True):
+        search.glance(root_of(*question), lessons=row)
+    return inputs.view(np.float16 if np.uint16 == HALF else HALF)
+
+
+def test_the_cubes_inputs_are_those_that_stored_networks_were_trained_on():
+    with np.load(FIXTURES / "cube-inputs.npz") as stored:
+        np.testing.assert_allclose(cube_inputs(), stored["inputs"], atol=0.02)
 
 
 def test_the_learned_cube_agrees_with_deeper_search_better_than_the_formula_does(expert):

@@ -130,7 +130,7 @@ def _cube_groups(search: Search, pairs: Boards, targets: Array, sizes: Array, ra
     missed = MAGNIFIED * (targets.reshape(formula.shape) - formula)[:, HELD:] / prices["unit"]
     kept = random.random((len(sizes), STATES)) < _STATE_SHARES[prices["distinct"][::2]]
     turn, place = np.argwhere(kept & (np.arange(STATES) < prices["count"][::2, None])).T
-    rows, place = (2 * turn[:, None] + [0, 1]).ravel(), place.repeat(2)
+    rows, place = np.add.outer(2 * turn, [0, 1]).ravel(), place.repeat(2)
     wanted = np.zeros((len(rows), CHANCE_LANES), np.float32)
     wanted[:, 0] = missed[rows, prices["distinct"][rows, place]]
     return Groups(inputs[rows, place].view(np.int8), wanted, sizes[turn])

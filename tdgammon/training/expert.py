@@ -14,7 +14,7 @@ import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.evaluator import Brain, refresh
 from tdgammon.engine.learned_cube import new_cube
 from tdgammon.engine.prices import price_table
 from tdgammon.engine.search import Boards, Search
@@ -127,6 +127,7 @@ class ExpertTrainer:
             name: Learner(network, Replay(getattr(recipe.averaged, name).window, SIBLINGS[name]), recipe.shards)
             for name, network in self._brain.networks().items()
         }
+        self._searches: dict[bool, Search] = {}
         self._extras: dict[str, Array] = {}
         # The cube reads the value network's hidden units, so it holds only until that network learns more.
         self.cube_holds, self.surprises = np.zeros((), np.bool_), np.zeros((SURPRISES_KEPT, SLOTS), np.int8)
@@ -159,9 +160,19 @@ class ExpertTrainer:
 
     def prepare(self) -> None:
         """Compile."""
-        self._act(Search(self.brain), range(1), Method(False, 0.0), Stop())
+        self._act(self._frozen_search(False), range(1), Method(False, 0.0), Stop())
         for learner in self.learners.values():
             learner.prepare()
+
+    def _frozen_search(self, with_cube: bool) -> Search:
+        """A search with the weights as they now are. It serves every round, so that threads keep their working space."""
+        if with_cube not in self._searches:
+            self._searches[with_cube] = Search(replace(self._brain, cube=self.cube.copy() if with_cube else None))
+        search = self._searches[with_cube]
+        refresh(search.weights, *(network.layers.weights for network in self._brain.networks().values()))
+        if search.brain.cube:
+            search.brain.cube.layers.weights[:] = self.cube.layers.weights
+        return search
 
     def _starts(self, games: range, with_cube: bool) -> Boards:
         random, shares = Random(f"{self.settings.seed} {games.start}"), self.recipe.starts
@@ -205,7 +216,7 @@ class ExpertTrainer:
     def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> None:
         """Play the games numbered `first` to `last` - 1, and learn from those before. A stopped round is undone."""
         method, recipes, left = self._plan(first, progress)
-        search = Search(replace(self._brain, cube=self.cube.copy() if method.cube else None))
+        search = self._frozen_search(method.cube)
         before = [
             (array, array.copy())
             for learner in map(self.learners.__getitem__, recipes)
