@@ -165,7 +165,7 @@ class ExpertTrainer:
             learner.prepare()
 
     def _frozen_search(self, with_cube: bool) -> Search:
-        """A search with the weights as they now are. It serves every round, so that threads keep their working space."""
+        """A search with the weights as they now are. It serves every round, so threads keep their working space."""
         if with_cube not in self._searches:
             self._searches[with_cube] = Search(replace(self._brain, cube=self.cube.copy() if with_cube else None))
         search = self._searches[with_cube]
