@@ -56,12 +56,12 @@ def test_a_damaged_cached_table_is_computed_again(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("situation", SITUATIONS, ids=range(len(SITUATIONS)))
-def test_bearoffs_agree_with_trying_everything(expert, situation):
-    rng = random.Random(0)
+def test_bearoffs_agree_with_trying_everything(situation):
+    rng, judge = random.Random(0), load_agent("expert@1")
     sides = [(scattered(rng, 2), scattered(rng, 2)) for _ in range(4)]
     sides += [({4: 1, 2: 2}, {3: 1, 1: 2}), ({1: 15}, {1: 14}), ({2: 2, 1: 4}, {1: 7}), ({8: 1}, {4: 2})]
     for position in (Position.from_counts(*each) for each in sides):
-        decision = expert.cube_decision(position, situation)
+        decision = judge.cube_decision(position, situation)
         held = slow_cube.as_equity(slow_cube.exact(position, situation), situation)
         assert decision.exact and decision.no_double == pytest.approx(held, abs=1e-3)
         acted = slow_cube.as_equity(slow_cube.on_roll(slow_cube.exact, position, situation), situation)
@@ -128,7 +128,7 @@ def test_races_to_save_a_gammon_agree_with_trying_everything(expert, mine, their
 
 
 def test_the_largest_endings_fit_and_answers_do_not_depend_on_what_was_solved_before():
-    used, fresh = load_agent("expert"), load_agent("expert")
+    used, fresh = load_agent("expert@1"), load_agent("expert@1")
     match = Situation(length=11, my_score=1, their_score=3)
     assert used.cube_decision(Position.from_counts({6: 6}, {6: 5, 5: 1}), match).exact
     assert used.cube_decision(Position.from_counts({3: 15}, {3: 14}), match).exact

@@ -120,10 +120,13 @@ def doubt(values: list[float]) -> float:
 
 def value_cube(search: Search, root: Boards, plies: int, filters: Filters, live: bool) -> tuple[list[float], bool]:
     """The values of the side on roll, and whether they are exact."""
+    if live and not plies:
+        (values,), (settled,) = search.glance(root, QUICK_HORIZON)
+        if doubt(listed := values.tolist()) >= _CLOSE_CUBE or settled:
+            return listed, bool(settled)
     (values,), (settled,) = search.glance(root, HORIZON)
-    if plies and not settled:
-        values = search.look_ahead(root, plies, filters.last_cube_replies if plies > 1 else None)[0]
-    elif live and not settled and doubt(values.tolist()) < _CLOSE_CUBE:
-        # A close decision is worth one more roll, for which the filter's own choice of play will do.
-        values = search.look_ahead(root, 1, (1, 0.0))[0]
+    if not settled and (plies or live):
+        # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
+        last = filters.last_cube_replies if plies > 1 else None if plies else (1, 0.0)
+        values = search.look_ahead(root, max(plies, 1), last)[0]
     return values.tolist(), bool(settled)
