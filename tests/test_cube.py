@@ -96,7 +96,7 @@ def test_the_cube_changes_hands_and_can_be_taken_back():
     assert (game.winner, game.points) == (1, 1)
 
 
-@pytest.mark.parametrize("fields", [{"cube": 3}, {"length": 26}, {"length": 5, "my_score": 5}, {"owner": "me"}])
+@pytest.mark.parametrize("fields", [{"cube": 3}, {"length": 65}, {"length": 5, "my_score": 5}, {"owner": "me"}])
 def test_impossible_situations(fields):
     with pytest.raises(SettingError):
         Situation(**fields)

@@ -166,7 +166,7 @@ def test_a_resignation_by_the_left_player():
         (TEXT.replace("41:", "71:"), "game 1, line 6: dice"),
         (TEXT.replace("Takes", "Ponders"), "game 2, line 14: cannot read"),
         (re.sub(" +", " ", DIALECTS["xg mobile"]), "who resigned"),
-        (TEXT.replace("5 point", "99 point"), "0 to 25"),
+        (TEXT.replace("5 point", "99 point"), "0 to 64"),
         ("hello", "not a .mat file"),
     ],
 )

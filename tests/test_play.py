@@ -103,7 +103,7 @@ def test_another_programs_file_is_never_rewritten_or_trusted(command):
 
 
 @pytest.mark.parametrize(
-    "args", [("--match", 26), ("--match", 0), ("--jacoby",), ("--seed", -1), ("--save", "no/such.mat")]
+    "args", [("--match", 65), ("--match", 0), ("--jacoby",), ("--seed", -1), ("--save", "no/such.mat")]
 )
 def test_bad_options(command, args):
     assert "Error" in command.error("play", *args)

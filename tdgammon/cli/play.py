@@ -15,7 +15,7 @@ _OUR_AGENTS = re.compile(r"(random|pubeval|classic|expert|gnubg)(@\d)?")
 def play(
     vs: Annotated[str | None, Option(help="Your opponent, such as classic or expert@2.  [default: expert]")] = None,
     seed: Annotated[int | None, Option(help="Fixes the dice.  [default: fresh dice]")] = None,
-    match: Annotated[int | None, Option(help="Play a match to this many points, up to 25.", min=1)] = None,
+    match: Annotated[int | None, Option(help="Play a match to this many points, up to 64.", min=1)] = None,
     cube: Annotated[bool, Option("--cube", help="Play a money game with the doubling cube.")] = False,
     jacoby: Jacoby = False,
     tutor: Annotated[bool, Option("--tutor", help="Warn of a blunder and offer the move back.")] = False,

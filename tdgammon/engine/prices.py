@@ -6,14 +6,14 @@ level above doubles it. All prices are scaled so that a single game at level 0 i
 
 import hashlib
 from dataclasses import replace
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES, LOSE, LOSE_BACKGAMMON, WIN
-from tdgammon.game.situation import MAX_MATCH_LENGTH, Owner, Situation
+from tdgammon.engine.match_equity import match_equity
+from tdgammon.game.situation import Owner, Situation
 from tdgammon.vectors import Array
 
 RESULTS = 6
@@ -55,21 +55,6 @@ PRICES = np.dtype(
     align=True,
 )
 Prices: TypeAlias = Any
-
-
-@cache
-def _match_equities() -> Array:
-    return np.loadtxt((files("tdgammon.engine") / "match_equities.txt").read_text("ascii").splitlines())
-
-
-def match_equity(i_need: int, they_need: int, after_crawford: bool) -> float:
-    """My chance of winning the match, before a game."""
-    if min(i_need, they_need) <= 0:
-        return float(i_need <= 0)
-    if after_crawford and min(i_need, they_need) == 1:
-        trailer = float(_match_equities()[MAX_MATCH_LENGTH, max(i_need, they_need) - 1])
-        return trailer if they_need == 1 else 1 - trailer
-    return float(_match_equities()[i_need - 1, they_need - 1])
 
 
 def result_values(situation: Situation, cube: int) -> list[float]:

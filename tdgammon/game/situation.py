@@ -5,7 +5,7 @@ from enum import Enum
 
 from tdgammon.errors import SettingError, check_whole
 
-MAX_MATCH_LENGTH = 25
+MAX_MATCH_LENGTH = 64
 MAX_CUBE = 4096
 _MAX_MONEY_SCORE = 2**62
 

@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from random import Random
 
+from tdgammon.engine.match_equity import TABLE_LENGTH
 from tdgammon.game.board import BAR, CHECKERS, HOME_SIZE
 from tdgammon.game.position import Position
-from tdgammon.game.situation import MAX_MATCH_LENGTH, Owner, Situation
+from tdgammon.game.situation import Owner, Situation
 
 _START = {24: 2, 13: 5, 8: 3, 6: 5}
 
@@ -110,7 +111,7 @@ def any_situation(random: Random) -> Situation:
     if random.random() < 0.35:
         jacoby = random.random() < 0.6
         return Situation(jacoby=jacoby, beavers=random.random() < 0.5 and jacoby)
-    needs = [min(1 + int(random.expovariate(1 / random.choice([3, 3, 8]))), MAX_MATCH_LENGTH) for _ in range(2)]
+    needs = [min(1 + int(random.expovariate(1 / random.choice([3, 3, 8]))), TABLE_LENGTH) for _ in range(2)]
     crawford = min(needs) == 1 and random.random() < 0.5
     # A search values the higher cubes too, but plays as the cube stands.
     cube = 1 if crawford else random.choice([1, 1, 1, 2, 2, 4] if min(needs) > 4 else [1, 1, 1, 2])
