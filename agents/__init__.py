@@ -10,6 +10,7 @@ from tdgammon.agents.compiled import CompiledAgent
 from tdgammon.agents.custom import CustomAgent, import_agent
 from tdgammon.agents.gnubg import GnubgAgent
 from tdgammon.agents.network import NetworkAgent
+from tdgammon.agents.opponents import LEVELS, Opponent
 from tdgammon.checkpoint import load_checkpoint
 from tdgammon.engine import best
 from tdgammon.engine.players import PUBEVAL, RANDOM
@@ -37,15 +38,18 @@ def load_agent(spec: str | os.PathLike[str]) -> Agent:
         shipped = Path(str(files("tdgammon.checkpoints") / f"{known}.npz"))
         return NetworkAgent(label, load_checkpoint(shipped).brain, plies, rolls_out=rolls_out)
     is_file = os.path.exists(name) or known.endswith(".npz") or os.sep in name
-    if is_file and known not in _SIMPLE:
+    is_plain = known in _SIMPLE or known in LEVELS
+    if is_file and not is_plain:
         return NetworkAgent(label, load_checkpoint(Path(name).expanduser()).brain, plies, rolls_out=rolls_out)
-    if known not in _SIMPLE and not _IMPORT_PATH.fullmatch(name):
+    if not is_plain and not _IMPORT_PATH.fullmatch(name):
         raise AgentError(
-            f"unknown agent {label!r}: use random, pubeval, classic, expert, gnubg, "
-            "the path of a checkpoint or run, or package.module:name"
+            f"unknown agent {label!r}: use beginner, casual, club, master, random, pubeval, classic, expert, "
+            "gnubg, the path of a checkpoint or run, or package.module:name"
         )
     if plies:
         raise AgentError(f"{name} cannot look ahead: @{level} is for networks and gnubg")
+    if known in LEVELS:
+        return Opponent(label, LEVELS[known], as_judge("expert"))
     return CompiledAgent(label, _SIMPLE[known]) if known in _SIMPLE else CustomAgent(label, import_agent(name))
 
 

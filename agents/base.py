@@ -17,6 +17,9 @@ class CubeDecision:
 
     double: bool
     take: bool
+    beaver = (
+        False  # Not a field, so that subclasses can add theirs. Whether to redouble at once, where that is allowed.
+    )
 
 
 class Agent(ABC):

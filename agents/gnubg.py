@@ -12,8 +12,8 @@ from contextlib import suppress
 
 from tdgammon.agents.base import Agent, CubeDecision
 from tdgammon.errors import AgentError, PlayError, check_whole
-from tdgammon.game.board import BAR
-from tdgammon.game.position import Dice, Play, Position, check_dice
+from tdgammon.formats.board_line import fibs_board
+from tdgammon.game.position import Play, Position, check_dice
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Owner, Situation
 
 MAX_PLIES = 7
@@ -33,21 +33,6 @@ def find_gnubg() -> str:
             "or see https://www.gnu.org/software/gnubg/"
         )
     return program
-
-
-def fibs_board(
-    position: Position, dice: Dice = (0, 0), situation: Situation = MONEY_GAME, doubled: bool = False
-) -> str:
-    """The one-line board that gnubg's socket reads."""
-    mine, theirs, owner = position.mine, position.theirs, situation.owner
-    points = [-theirs[BAR], *(mine[point] - theirs[BAR - point] for point in range(1, BAR)), mine[BAR]]
-    scores = (situation.my_score, situation.their_score) if situation.length else (0, 0)
-    # gnubg 1.07 takes the second score for that of the player who must answer.
-    scores = scores if doubled else (scores[1], scores[0])
-    cube = situation.cube, owner is not Owner.THEM, owner is not Owner.ME, doubled
-    after_crawford = not situation.crawford and max(scores) == situation.length - 1
-    fields = situation.length, *scores, *points, 1, *dice, *dice, *cube, 1, -1, 0, BAR, *[0] * 6, after_crawford, 0
-    return "board:me:you:" + ":".join(map("%d".__mod__, fields))
 
 
 def _stop(owner: int, janitor: "subprocess.Popen[bytes]", process: "subprocess.Popen[bytes]") -> None:

@@ -12,13 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import played_match, run_gnubg
-from tdgammon.coach.analysis import BLUNDER, analyze_match
-from tdgammon.engine.cube import result_values
+from tdgammon.coach.analysis import analyze_match
+from tdgammon.coach.verdicts import BLUNDER
+from tdgammon.engine.prices import result_values
+from tdgammon.formats.mat_writer import format_match, move_numbers
+from tdgammon.formats.matches import read_match
 from tdgammon.game.match import Match
-from tdgammon.game.matfile import format_match, read_match
 from tdgammon.game.situation import Situation
 
 Key = tuple[int, int, int, bool]  # The game, the move, the player, and whether it is a cube decision.
+_RECORDED = ("play", "double", "take", "drop")
 
 
 def _as_equity(value: float, situation: Situation) -> float:
@@ -34,15 +37,13 @@ def _gnubg_losses(match: Match) -> Iterator[tuple[Key, float]]:
         run_gnubg(f"import mat {folder}/match.mat", "analyse match", f">{dump}")
         games = json.loads(Path(folder, "match.json").read_text())["games"]
     for number, (game, ours) in enumerate(zip(games, match.games, strict=True), 1):
-        for index, (action, record) in enumerate(zip(ours.actions, game["game"], strict=False)):
-            place, analysis = (
-                (number, (index + ours.actions[0].player) // 2 + 1, action.player),
-                record.get("analysis", {}),
-            )
+        made = [each for each in zip(ours.steps, move_numbers(ours), strict=True) if each[0].action.kind in _RECORDED]
+        for ((state, action), move), record in zip(made, game["game"], strict=False):
+            place, analysis = (number, move, action.player), record.get("analysis", {})
             if moves := analysis.get("moves"):
                 yield (*place, False), moves[0]["score"] - moves[analysis["imove"]]["score"]
-            if "nd-cubeful-eq" in analysis and action.situation.cube_is_live:
-                held, taken = (_as_equity(analysis[f"{key}-cubeful-eq"], action.situation) for key in ("nd", "dt"))
+            if "nd-cubeful-eq" in analysis and state.situation.cube_is_live:
+                held, taken = (_as_equity(analysis[f"{key}-cubeful-eq"], state.situation) for key in ("nd", "dt"))
                 doubled = min(taken, 1)
                 gaps = {"play": doubled - held, "double": held - doubled, "take": taken - 1, "drop": 1 - taken}
                 yield (*place, True), max(gaps[action.kind], 0)

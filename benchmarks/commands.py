@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.timing import played_match
-from tdgammon.game.matfile import format_match
+from tdgammon.formats.mat_writer import format_match
 from tdgammon.lessons import LESSONS
 
 START = "4HPwATDgc/ABMA"

@@ -20,8 +20,8 @@ from tdgammon.agents import NetworkAgent, as_judge
 from tdgammon.agents.gnubg import Connection, fibs_board
 from tdgammon.engine.ranking import EXHAUSTIVE
 from tdgammon.files import cache_folder
+from tdgammon.formats.ids import Scene
 from tdgammon.game.dice import new_stream
-from tdgammon.game.ids import Scene
 from tdgammon.game.position import Dice
 from tdgammon.game.situation import MONEY_GAME
 from tdgammon.intervals import Mean

@@ -12,10 +12,12 @@ from bgbot_cpp import NeuralNetwork, create_multipy_nn, possible_moves
 from benchmarks.timing import Decision, Row, calls_a_second, decisions, gnubg_seconds, played_match, rate
 from tdgammon import Position, evaluate, load_agent
 from tdgammon.agents import as_judge
-from tdgammon.agents.gnubg import Connection, fibs_board
+from tdgammon.agents.gnubg import Connection
 from tdgammon.coach.analysis import analyze_match
 from tdgammon.coach.rollouts import Rollout
-from tdgammon.game.matfile import format_match, read_match
+from tdgammon.formats.board_line import fibs_board
+from tdgammon.formats.mat_writer import format_match
+from tdgammon.formats.matches import read_match
 from tdgammon.game.situation import CUBELESS
 
 
@@ -77,7 +79,7 @@ def agents() -> Iterator[Row]:
 
 def coaching() -> Iterator[Row]:
     match = played_match(7, seed=1)
-    moves = sum(len(game.actions) for game in match.games)
+    moves = sum(step.action.kind != "roll" for game in match.games for step in game.steps)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "match.mat")).write_text(format_match(match))
         yield Row("`read_match`: moves", rate(partial(read_match, path), moves), {})

@@ -54,8 +54,10 @@ def decisions(count: int, seed: int = 1) -> list[Decision]:
     return found
 
 
-def played_match(length: int, seed: int) -> Match:
-    match, agents = Match(("classic", "expert"), length), (load_agent("classic"), load_agent("expert"))
+def played_match(length: int, seed: int, names: tuple[str, str] = ("classic", "expert")) -> Match:
+    match, agents = Match(names, length), (load_agent(names[0]), load_agent(names[1]))
+    for stream, agent in enumerate(agents):
+        agent.seed(seed, stream)
     while not match.is_over:
         play_game(match.new_game(), agents, new_stream(seed, len(match.games)))
     return match

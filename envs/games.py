@@ -12,8 +12,8 @@ from tdgammon.engine import stepping
 from tdgammon.engine.stepping import ACTIONS, ENDED, FACES, ILLEGAL_ACTIONS, OBSERVATION_SIZE, TO_ACT, TO_REPLY
 from tdgammon.envs.drawing import draw_picture
 from tdgammon.errors import ActionError, SettingError, check_choice, check_whole
+from tdgammon.formats.diagram import draw_board
 from tdgammon.game.board import CHECKERS
-from tdgammon.game.diagram import draw_board
 from tdgammon.game.position import Dice, Position, check_dice, trusted_position
 from tdgammon.vectors import Array
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdgammon.agents import Agent, NetworkAgent, as_agent, as_judge
+from tdgammon.agents.turns import decide
 from tdgammon.engine.players import play_pairs
-from tdgammon.engine.prices import worth
 from tdgammon.engine.search import Search
 from tdgammon.errors import check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
 from tdgammon.game.position import Position, check_position
 from tdgammon.game.situation import MAX_MATCH_LENGTH
+from tdgammon.game.state import Phase, rolled
 from tdgammon.interrupts import Stop, shared_interrupt
 from tdgammon.intervals import Mean
 from tdgammon.luck import rolls_of
@@ -58,28 +59,18 @@ class Evaluation:
 
 def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array, stop: Stop | None = None) -> None:
     """Play a new game to its end, with dice from the stream."""
-    dice = roll(stream, True)
-    game.turn = 0 if dice[0] > dice[1] else 1
-    while game.winner is None:
+    while not game.is_over:
         if stop:
             stop.check()
-        mover, position = game.turn, game.position
-        if (
-            game.may_double
-            and game.situation.cube_is_live
-            and agents[mover].cube_decision(position, game.situation).double
-        ):
-            game.double(mover)
-            game.answer(1 - mover, agents[1 - mover].cube_decision(position, game.situation).take)
-        else:
-            game.play(mover, dice, agents[mover].choose(position, dice, game.situation))
-            dice = roll(stream, False)
+        state = game.state
+        action = decide(agents[state.actor], state)
+        game.apply(action or rolled(state, roll(stream, state.phase is Phase.OPENING)))
 
 
 def _luck(match: Match, player: int, judge: Search) -> float:
     """What the dice gave one player over the other: points, or in a match twice the chance of winning it."""
     rolls = [each for game in match.games for each in rolls_of(game, judge)]
-    total = sum(luck * worth(action.situation)[0] * (1 if action.player == player else -1) for action, luck, _ in rolls)
+    total = sum(each.worth * (1 if each.state.turn == player else -1) for each in rolls)
     return 2 * total if match.length else total
 
 
@@ -98,13 +89,14 @@ class _Contest:
             agent.seed(self.seed, 3 * pair + 1 + place)
         while not match.games or (match.length and not match.is_over):
             # Each game has its own stream, so both seats meet the same dice even after games of unequal length.
-            stream, game = new_stream(self.seed, 3 * pair + len(match.games) * 3 * MAX_GAMES), match.new_game()
-            game.position = self.starts[pair % len(self.starts)] if self.starts else game.position
+            stream = new_stream(self.seed, 3 * pair + len(match.games) * 3 * MAX_GAMES)
+            game = match.new_game(position=self.starts[pair % len(self.starts)] if self.starts else Position.start())
             play_game(game, self.agents[::-1] if seat else self.agents, stream, stop)
-        sign, luck = 1 if game.winner == seat else -1, _luck(match, seat, self.judge) if self.judge else 0.0
+        end = game.state
+        sign, luck = 1 if end.winner == seat else -1, _luck(match, seat, self.judge) if self.judge else 0.0
         if match.length:
             return sign, sign, 0, luck
-        return sign * game.points, sign * max(-game.position.points, 1), game.situation.cube.bit_length() - 1, luck
+        return sign * end.points, sign * max(-end.position.points, 1), end.situation.cube.bit_length() - 1, luck
 
 
 def cube_is_tame(games: int, takes: int, retakes: int) -> bool:
@@ -162,7 +154,9 @@ def evaluate(
             points = np.zeros((len(numbers), 2), np.int64)
             play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
             return points, points, np.zeros_like(points), np.zeros_like(points)
-        return list(np.moveaxis([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers], 2, 0))
+        return list(
+            np.moveaxis(np.array([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers]), 2, 0)
+        )
 
     score = Mean((-1, 1) if match_length else None if cube else (-3, 3))
     wins, endings, takes, retakes = Mean((0, 1)), Counter[int](), 0, 0

@@ -22,6 +22,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
+CASES = ROOT / "tests" / "cases"
 COMMAND = [sys.executable, "-m", "tdgammon"]
 
 
@@ -41,6 +42,14 @@ def pytest_collection_modifyitems(items):
 
 def weights(path):
     return b"".join(network.layers.weights.tobytes() for network in load_checkpoint(path).brain.networks().values())
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Games that a test plays stay out of the user's own data folder."""
+    folder = tmp_path_factory.getbasetemp() / "data"
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ from tdgammon.agents import gnubg as gnubg_module
 from tdgammon.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from tdgammon.engine.evaluator import Brain
 from tdgammon.errors import AgentError, CheckpointError
-from tdgammon.game.ids import Scene
+from tdgammon.formats.ids import Scene
 from tdgammon.network.archive import read_archive
 from tdgammon.network.model import Network
 

@@ -1,137 +1,37 @@
-"""Reading and writing `.mat` files, and analysing them."""
+"""Reading and writing match files."""
 
 import re
 from contextlib import suppress
 
 import pytest
-from conftest import FIXTURES
+from conftest import CASES, FIXTURES
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import DIALECTS, TEXT, played_match, plays, story
 
-from tdgammon import load_agent
-from tdgammon.coach.analysis import analyze_match
+from tdgammon import Owner, Position, Situation
 from tdgammon.errors import MatchFileError
-from tdgammon.evaluation import play_game
-from tdgammon.game.dice import new_stream
-from tdgammon.game.ids import Scene, read_scene
-from tdgammon.game.match import Match
-from tdgammon.game.matfile import format_match, parse_match, read_match
+from tdgammon.formats.ids import Scene, read_scene, scene_of
+from tdgammon.formats.mat_writer import format_match, move_numbers
+from tdgammon.formats.matches import MAX_BYTES, match_files, parse_match, read_match
+from tdgammon.formats.sgf import format_sgf
+from tdgammon.game.match import match_from
+from tdgammon.game.state import Action, on_roll
 
-# One invented match in each writer's habits: a drop, then a taken double and a resignation.
-DIALECTS = {
-    "gnubg": """
- 5 point match
-
- Game 1
- Zoé Ann : 0                    Bob : 0
-  1)                             41: 13/9 24/23
-  2) 31: 8/5 6/5                  Doubles => 2
-  3)  Drops                       Wins 1 point
-
- Game 2
- Zoé Ann : 0                    Bob : 1
-  1) 62: 24/18 13/11             66: 13/7* 13/7 8/2 8/2
-  2) 66:                          Doubles => 2
-  3)  Takes                      21: 13/11 11/10
-  4) 43: 25/21 24/21             52:
-      Wins 2 points
-""",
-    "xg": """; [Player 1 "Bob"]
-5 point match
-
- Game 1
- Zoé Ann : 0                           Bob : 0
-  1)                                   41: 24/23 13/9
-  2) 31: 8/5 6/5                        Doubles => 2
-  3)  Drops                             Wins 1 point
-
- Game 2
- Zoé Ann : 0                           Bob : 1
-  1) 62: 24/18 13/11                   66: 13/7*(2) 8/2(2)
-  2) 66: Cannot Move                    Doubles => 2
-  3)  Takes                            21: 13/10
-  4) 43: Bar/21 24/21                  52: ????
-      Wins 2 point
-""",
-    "xg mobile": """5 point match
-
-Game 1
-Zoé Ann : 0                     Bob : 0
-1)                              14: 24/23 13/9
-2) 13: 6/5 8/5                  Doubles => 2
-3) Drops                        Wins 1 point
-
-Game 2
-Zoé Ann : 0                     Bob : 1
-1) 26: 13/11 24/18              66: 13/7 13/7 8/2 8/2
-2) 66:                          Doubles => 2
-3) Takes                        12: 13/11 11/10
-4) 34: 25/21 24/21
-5) Wins 2 points
-""",
-    "galaxy": """; [Site "BackgammonGalaxy"]
-5 point match
-
- Game 1
- Zoé Ann : 0                     Bob : 0
-  1)                             41: 13/9 24/23
-  2) 31: 8/5 6/5                  Doubles => 2
-  3)  Drops                       Wins 1 point
-
- Game 2
- Zoé Ann : 0                     Bob : 1
-  1) 62: 24/18 13/11             66: 13/7 13/7 8/2 8/2
-  2) 66:                          Doubles => 2
-  3)  Takes                      21: 13/11 11/10
-  4) 43: 25/21 24/21              Losses 2 point
-
-      Wins 2 point
-""",
-    "studio": """5 point match
-
- Game 1
- Zoé Ann : 0                            Bob : 0
-  1)                                    41: 24/23 13/9
-  2) 31: 8/5 6/5                         Doubles => 2
-  3)  Drops                              Wins 1 point
-
- Game 2
- Zoé Ann : 0                            Bob : 1
-  1) 62: 24/18 13/11                    66: 13/7*(2) 8/2(2)
-  2) 66: Cannot Move                     Doubles => 2
-  3)  Takes                             21: 13/10
-  4) 43: bar/21 24/21                   52: ????
-  5)  Wins 2 point
-  6)
-""",
-}
-TEXT = DIALECTS["gnubg"]
-
-
-def story(match):
-    moves = [
-        [(a.kind, a.player, a.position, a.situation, a.play, sorted(a.dice or ())) for a in g.actions]
-        for g in match.games
-    ]
-    return match.length, match.scores, moves
-
-
-def played_match(seed, length=5, agents=("classic", "expert")):
-    match, players = Match(("Ann", "Bob"), length), tuple(map(load_agent, agents))
-    while not match.is_over and len(match.games) < (length * 2 or 3):
-        play_game(match.new_game(), players, new_stream(seed, len(match.games)))
-    return match
+WRITERS = pytest.mark.parametrize("write", [format_match, format_sgf])
 
 
 @pytest.mark.parametrize("writer", DIALECTS)
 def test_each_writers_dialect(writer):
     match = parse_match(DIALECTS[writer])
-    assert (match.names, match.scores, [len(game.actions) for game in match.games]) == (
-        ("Zoé Ann", "Bob"),
-        (2, 1),
-        [4, 7],
-    )
-    assert story(match) == story(parse_match(TEXT))
+    assert (match.names, match.scores, match.notes) == (("Zoé Ann", "Bob"), (2, 1), [])
+    assert [len(plays(game)) for game in match.games] == [2, 5]
+    assert moves_of(match) == moves_of(parse_match(TEXT))
+
+
+def moves_of(match):
+    """Without the last roll, which some writers leave out before a resignation."""
+    return [[step for step in game if step[0] not in ("resign", "accept")] for game in story(match)[2]]
 
 
 @pytest.mark.parametrize(
@@ -150,119 +50,210 @@ def test_each_writers_dialect(writer):
 def test_files_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "m.txt").write_bytes(text.encode(encoding))
     match = read_match(tmp_path / "m.txt")
-    assert match.names == ("Zoé Ann", "Bob") and story(match) == story(parse_match(TEXT))
+    assert match.names == ("Zoé Ann", "Bob") and moves_of(match) == moves_of(parse_match(TEXT))
+    assert (match.scores, match.notes) == ((2, 1), [])
 
 
 def test_a_resignation_by_the_left_player():
     assert parse_match(TEXT.replace("      Wins 2", " " * 34 + "Wins 2")).scores == (0, 3)
 
 
+@pytest.mark.parametrize("name", ["Ann™", "Łukasz", "Ünal", "田中", "Ann ©"])
+def test_valid_utf8_is_read_as_such(name):
+    assert parse_match(TEXT.replace("Zoé Ann", name).encode()).names[0] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "scores", "games", "note"),
+    [
+        ("illegal-play.mat", (2, 0), 2, r"game 1, line 6: Ann's 6-1 \(13/7 8/6\) is not rated"),
+        ("illegal-play-with-board.mat", (2, 0), 2, "game 1, line 6: Ann's 6-1"),
+        ("wrong-last-play.mat", (2, 0), 2, "game 1, line 6: Bob's 2-2"),
+        ("dance-left-out.mat", (0, 1), 1, "game 1, line 6: a turn of Ann's is missing"),
+        ("name-in-first-cell.mat", (0, 1), 1, "game 1, line 5: 'Ann : 0'"),
+        ("double-without-s.mat", (1, 0), 1, ""),
+        ("starts-after-crawford.mat", (6, 7), 1, ""),
+        ("match-to-41.mat", (1, 0), 1, ""),
+        ("raccoon.mat", (8, 0), 1, ""),
+        ("gnubg.sgf", (1, 0), 1, ""),
+        ("wins-the-match-length.mat", (7, 5), 1, ""),
+        ("wrong-beaver.mat", (0, 4), 1, ""),
+        ("gnubg-money-session.mat", (45, 73), 40, ""),
+    ],
+)
+def test_files_as_they_really_are(name, scores, games, note):
+    match = read_match(CASES / name)
+    assert (match.scores, len(match.games)) == (scores, games)
+    assert re.match(note, str(match.notes[0])) if note else not match.notes
+    for write in format_match, format_sgf:
+        again = parse_match(write(match))
+        assert (again.scores, plays(again.games[0])[-1][1]) == (scores, plays(match.games[0])[-1][1])
+
+
+def test_play_goes_on_from_the_board_that_an_illegal_play_leaves():
+    by_hand = Position.from_counts({24: 2, 13: 5, 8: 2, 6: 4, 4: 2}, {24: 2, 13: 4, 8: 1, 7: 1, 6: 5, 5: 2})
+    for name in "illegal-play.mat", "illegal-play-with-board.mat":
+        assert plays(read_match(CASES / name).games[0])[2][0].position == by_hand
+
+
+def test_a_game_starts_from_the_position_that_is_set():
+    first, _ = plays(read_match(CASES / "set-position.mat").games[0])[0]
+    assert (first.turn, first.position.mine[13], first.position.mine[24], first.position.theirs[24]) == (0, 7, 0, 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note", "rated"),
+    [
+        ("8/5 6/5", "8/4 6/5", "game 1, line 7: .* moving 4 and 1 pips", [1, 5]),
+        ("13/11 11/10", "13/eleven", "game 2, line 14: .*cannot read '13/eleven'.* rest of the game", [2, 3]),
+        ("24/18 13/11", "23/17 13/11", "game 2, line 12: .* no checker .* rest of the game", [2, 0]),
+        ("21: 13/11 11/10", "21:", "game 2, line 15: Bob's 2-1 has no play", [2, 4]),
+        ("41:", "71:", "game 1, line 6: .* dice cannot be read", [1, 5]),
+        ("Takes", "Ponders", "game 2, line 14: 'Ponders' cannot be read", [2, 5]),
+        ("Takes", "Beavers => 4", "game 2, line 14: the rules allow no beaver", [2, 5]),
+        ("Wins 1 point", "Wins 9 points", "game 1, line 8: the file gives 9", [2, 5]),
+        ("Bob : 1", "Bob : 71", "game 2, line 10: a score of 0-71 cannot happen", [2, 5]),
+        ("\n Game 2", "What a game!\n Game 2", "game 1, line 9: 'What a game!' cannot be read", [2, 5]),
+    ],
+)
+def test_one_bad_cell_costs_a_note_and_never_the_match(old, new, note, rated):
+    match = parse_match(TEXT.replace(old, new))
+    assert re.match(note, str(match.notes[0])), match.notes
+    assert (match.scores, [len(plays(game)) for game in match.games]) == ((2, 1), rated)
+
+
+def test_names_may_change_their_spelling_or_their_columns():
+    assert story(parse_match(TEXT.replace("Bob : 1", "Bobby : 1"))) == story(parse_match(TEXT))
+    third = " Game 3\n Bob : 1                        Zoé Ann : 2\n  1) 31: 8/5 6/5\n      Wins 1 point\n"
+    match = parse_match(TEXT + third)
+    assert (match.scores, plays(match.games[2])[0][0].turn, match.notes) == ((2, 2), 1, [])
+
+
+@pytest.mark.parametrize(("wins", "score"), [("3 point and the match", 4), ("5 point and the match", 6), ("7", 6)])
+def test_a_resignation_is_a_multiple_of_the_cube(wins, score):
+    assert parse_match(TEXT.replace("Wins 2 points", f"Wins {wins}")).scores == (score, 1)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TEXT.replace("8/5 6/5", "8/4 6/5"), "m.mat, game 1, line 7: moving 4 and 1 pips"),
-        (TEXT.replace("13/11 11/10", "13/eleven"), "game 2, line 14: cannot read '13/eleven'"),
-        (TEXT.replace("21: 13/11 11/10", "21:"), "game 2, line 14: 21 can be played"),
-        (TEXT.replace("41:", "71:"), "game 1, line 6: dice"),
-        (TEXT.replace("Takes", "Ponders"), "game 2, line 14: cannot read"),
-        (re.sub(" +", " ", DIALECTS["xg mobile"]), "who resigned"),
+        (re.sub(" +", " ", DIALECTS["xg mobile"]), "m.mat, game 2, line 15: cannot tell who resigned"),
         (TEXT.replace("5 point", "99 point"), "0 to 64"),
-        ("hello", "not a .mat file"),
+        ('; [Variation "Nackgammon"]' + TEXT, "only backgammon"),
+        ("(;FF[4]GM[1];B[dd])", "only backgammon"),
+        ("(;FF[4]GM[6];B[31", "cut short"),
+        (b"RGMH" + bytes(50), "damaged|cut short"),
+        (b'{"format": "BGF"}\n', "damaged"),
+        ("hello", "not a match file"),
+        pytest.param(" " * (MAX_BYTES + 1), "16 MB", id="huge"),
     ],
 )
-def test_faults_name_their_place(text, message):
+def test_what_cannot_be_read_is_refused_with_the_cause(text, message):
     with pytest.raises(MatchFileError, match=message):
         parse_match(text, "m.mat")
 
 
+def test_the_rules_of_money_play_come_from_tags_then_results_then_the_writer():
+    def rules(text, **options):
+        match = parse_match(text, **options)
+        return match.jacoby, match.rules_from["jacoby"]
+
+    text = " 0 point match\n Game 1\n Ann : 0        Bob : 0\n  1) 31: 8/5 6/5                 42: 8/4 6/4\n"
+    assert rules(text) == (True, "as GNU Backgammon assumes")
+    assert rules('; [Player 1 "Ann"]\n' + text) == (False, "as the file does not say")
+    assert rules(text + "      Wins 2 points") == (False, "as its games show")
+    assert rules('; [Jacoby "Off"]\n' + text) == (False, "as the file says")
+    assert rules('; [Jacoby "Off"]\n' + text, jacoby=True) == (True, "as asked")
+    last_checker = text.replace("  1) 31: 8/5 6/5 ", "; Set Pos=-A-----------o------------/0\n  1) 31: 1/0\n#")
+    assert rules(f'; [Player 1 "Ann"]\n{last_checker}      Wins 1 point') == (True, "as its games show")
+
+
 @given(
-    st.sampled_from(list(DIALECTS.values())),
+    st.sampled_from([*DIALECTS.values(), format_sgf(parse_match(TEXT)), (CASES / "raccoon.mat").read_text()]),
     st.integers(0, 700),
     st.integers(0, 40),
-    st.text("0123456789:/() \n?;é", max_size=5)
-    | st.sampled_from(["Takes", "Beavers", "Doubles", "Wins 9", "\nGame 3\n"]),
+    st.text("0123456789:/() \n?;é[]azW", max_size=5)
+    | st.sampled_from(["Takes", "Beavers", "Doubles", "Drops", "Wins 9", "Wins 0", "\nGame 3\n", "CV[3]", "AE[]"]),
 )
-def test_a_damaged_file_is_a_match_or_a_match_file_error(text, at, removed, inserted):
+def test_a_damaged_file_is_a_possible_match_or_a_match_file_error(text, at, removed, inserted):
     with suppress(MatchFileError):
         match = parse_match(text[:at] + inserted + text[at + removed :])
-        assert all(a.play.is_legal(a.dice) for game in match.games for a in game.actions if a.play)
+        for game in match.games:
+            assert game.state.points in [loss * game.state.situation.cube for loss in range(4)]
+            assert all(play.is_legal(state.dice) for state, play in plays(game))
+        assert parse_match(format_sgf(match)).scores == match.scores
 
 
-@pytest.mark.parametrize("length", [0, 1, 3, 7])
-def test_what_we_write_we_read(length):
-    for seed in range(8):
-        match = played_match(seed, length)
-        assert story(parse_match(format_match(match))) == story(match)
+@WRITERS
+@pytest.mark.parametrize("rules", [{"length": 1}, {"length": 7}, {"length": 0, "cube": False}])
+def test_what_we_write_we_read(write, rules):
+    for seed in range(4):
+        match = played_match(seed, **rules)
+        assert story(parse_match(write(match))) == story(match)
+
+
+@WRITERS
+@pytest.mark.parametrize("situation", [Situation(4, Owner.THEM, 9, 8, 2), Situation(2, Owner.ME, jacoby=True)])
+@pytest.mark.parametrize("player", [0, 1])
+def test_a_match_from_a_position_is_kept_with_its_turn_cube_and_score(write, situation, player):
+    state = on_roll(player, Position.from_id("sGfwATDgc/ABMA"), situation)
+    assert parse_match(write(match_from(state, ("Ann", "Bob")))).games[0].state == state
+
+
+def test_moves_are_numbered_as_the_lines_of_the_file():
+    game = parse_match(TEXT).games[1]
+    numbered = zip(move_numbers(game), game.steps, strict=True)
+    assert [(n, a.player) for n, (_, a) in numbered if a.play or a.kind in ("double", "take")] == [
+        *[(1, 0), (1, 1), (2, 0), (2, 1), (3, 0), (3, 1), (4, 0)]
+    ]
 
 
 def test_a_stored_unfinished_match_opens_whole():
     match = read_match(FIXTURES / "unfinished.mat")
     assert (match.length, match.names, match.is_over) == (3, ("You", "classic"), False)
-    assert format_match(match) == (FIXTURES / "unfinished.mat").read_text() and match.games[-1].rolled
+    assert format_match(match) == (FIXTURES / "unfinished.mat").read_text() and match.games[-1].state.dice
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_gnubg_imports_our_match_and_exports_it_back(ask_gnubg, tmp_path, seed):
-    match = played_match(seed)
-    (tmp_path / "ours.mat").write_text(format_match(match))
-    output = ask_gnubg("import mat ours.mat", "export match mat theirs.mat")
+def test_a_folder_gives_its_matches_and_nothing_else(tmp_path):
+    (tmp_path / "2026").mkdir()
+    for name, text in {"b.MAT": TEXT, "2026/a.txt": TEXT, "notes.txt": "Buy dice", "._b.mat": "", "c.png": ""}.items():
+        (tmp_path / name).write_text(text)
+    assert list(match_files(tmp_path)) == [tmp_path / "2026" / "a.txt", tmp_path / "b.MAT"]
+
+
+@pytest.mark.parametrize(("write", "command"), [(format_match, "import mat"), (format_sgf, "load match")])
+def test_gnubg_reads_our_match_and_we_read_both_its_formats(ask_gnubg, tmp_path, write, command):
+    match = played_match(1)
+    (tmp_path / "ours").write_text(write(match))
+    output = ask_gnubg(f"{command} ours", "export match mat theirs.mat", "save match theirs.sgf")
     assert "llegal" not in output and "nrecognised" not in output
-    assert story(read_match(tmp_path / "theirs.mat")) == story(match)
+    assert story(read_match(tmp_path / "theirs.mat")) == story(read_match(tmp_path / "theirs.sgf")) == story(match)
+
+
+def test_gnubg_scores_a_cubeless_session_as_we_do_from_sgf(ask_gnubg, tmp_path):
+    match = played_match(0, 0, ("random", "expert"), cube=False)
+    (tmp_path / "ours.sgf").write_text(format_sgf(match))
+    assert match.scores[1] > 3 and "Ann {}, Bob {}".format(*match.scores) in ask_gnubg(
+        "load match ours.sgf", "show score"
+    )
+
+
+@pytest.mark.parametrize(("write", "command"), [(format_match, "import mat"), (format_sgf, "load match")])
+@pytest.mark.parametrize("player", [0, 1])
+def test_gnubg_finds_the_position_that_we_set(ask_gnubg, tmp_path, write, command, player):
+    scene = Scene(Position.from_id("sGfwATDgc/ABMA"), Situation(2, Owner.ME, 7, 1, 3))
+    match = match_from(on_roll(player, *scene[:2]), ("Ann", "Bob"))
+    match.games[0].apply(Action("roll", player, (6, 5)))
+    match.games[0].apply(Action("play", player, play=scene.position.parse_play("24/13", (6, 5))))
+    (tmp_path / "ours").write_text(write(match))
+    ask_gnubg(f"{command} ours", "save match theirs.sgf")
+    assert scene_of(plays(read_match(tmp_path / "theirs.sgf").games[0])[0][0]) == scene._replace(dice=(6, 5))
 
 
 def test_gnubg_reads_our_ids_and_we_read_its(ask_gnubg):
-    actions = [action for game in played_match(1, 7).games for action in game.actions if action.play][::7]
-    scenes = [Scene(each.position, each.situation, tuple(sorted(each.dice, reverse=True))) for each in actions]
-    output = ask_gnubg(*(f"set gnubgid {scene.id}\nshow board" for scene in scenes))
-    shown = dict.fromkeys(":".join(found) for found in re.findall(r"Position ID: (\S+)\s+Match ID   : (\S+)", output))
-    assert set(scenes) <= set(map(read_scene, shown))
-
-
-def test_analysis_finds_the_blunders_and_their_owners():
-    report = analyze_match(parse_match(TEXT), "expert@1")
-    worst = report.mistakes[0]
-    assert (worst.game, worst.move, worst.verdict.player, worst.verdict.chosen, worst.verdict.best) == (
-        1,
-        3,
-        0,
-        "drop",
-        "take",
-    )
-    assert any(
-        (m.verdict.player, m.verdict.chosen, m.verdict.best) == (1, "double", "no double") for m in report.mistakes
-    )
-    # Bob hit with 66 and Zoé failed to enter.
-    assert report.players[0].luck < report.players[1].luck > 0.3
-
-
-def test_a_weak_player_errs_more_and_luck_explains_the_rest():
-    match, players = Match(("a", "b"), cube=False), (load_agent("pubeval"), load_agent("expert"))
-    for number in range(30):
-        play_game(match.new_game(), players, new_stream(2, number))
-    weak, strong = analyze_match(match, "expert@1").players
-    assert weak.error_rate > 15 and strong.error_rate < 2.5
-    explained = weak.luck - strong.luck - weak.checker_loss + strong.checker_loss
-    assert explained == pytest.approx(match.scores[0] - match.scores[1], abs=3)
-
-
-def test_the_command_carries_on_past_a_bad_file(command):
-    (command.folder / "good [b].mat").write_text(TEXT.replace("Bob", "[red]Bob\x1b[0m"))
-    (command.folder / "bad.mat").write_text(TEXT.replace("8/5", "8/4"))
-    result = command.run("analyze", "bad.mat", "gone.mat", "good [b].mat", "--agent", "expert")
-    assert result.returncode == 1 and "bad.mat, game 1, line 7" in result.stderr and "gone.mat" in result.stderr
-    assert "[red]Bob" in result.stdout and "\x1b" not in result.stdout
-    (report,) = command.json("analyze", "good [b].mat")
-    assert (report["games"], report["players"][0]["name"], report["players"][0]["score"]) == (2, "Zoé Ann", 2)
-    assert command.json("hint", report["worst"][0]["id"])["cube"]["take"] is True
-
-
-def test_hint(command):
-    plays = command.json("hint", "4HPwATDgc/ABMA", "3", "1")["plays"]
-    assert len(plays) == 16 and plays[0]["play"] == "8/5 6/5" and 0.14 < plays[0]["equity"] < 0.19
-    assert "8/5 6/5" in command("hint", "-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10")
-    assert command.json("hint", "-Ah-------------------aaa-:0:0:1:31:0:0:0:0:10")["plays"][0]["play"] == "1/off"
-    assert "No double, take" in command("hint", "4HPwATDgc/ABMA", "--rollout", 8)
-    assert command.json("hint", "4HPwATDgc/ABMA", "31", "--rollout", 12)["plays"][1]["loss_ci95"] > 0
-    assert "impossible position" in command.error("hint", "//////////////", "31")
-    assert "dice" in command.error("hint", "4HPwATDgc/ABMA", "71")
-    assert "no probabilities" in command.error("hint", "4HPwATDgc/ABMA", "--agent", "pubeval")
+    states = [state for game in played_match(1, 7).games for state, _ in plays(game)][::7]
+    scenes = [scene_of(each)._replace(dice=tuple(sorted(each.dice, reverse=True))) for each in states]
+    for command in lambda scene: f"set gnubgid {scene.id}", lambda scene: f"set xgid {scene.xgid}":
+        output = ask_gnubg(*(f"{command(scene)}\nshow board" for scene in scenes))
+        shown = re.findall(r"Position ID: \S+\s+Match ID   : \S+", output)
+        assert set(scenes) <= set(map(read_scene, shown))

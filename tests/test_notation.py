@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tdgammon import Owner, Position, Situation
 from tdgammon.errors import AmbiguousPlayError, IllegalPlayError, PlayError, PositionError, UnreadablePlayError
-from tdgammon.game.diagram import draw_board
-from tdgammon.game.ids import Scene, read_question, read_scene
+from tdgammon.formats.diagram import draw_board
+from tdgammon.formats.ids import Scene, read_question, read_scene
 
 START = Position.start()
 ON_THE_BAR = Position.from_counts({25: 1, 13: 5, 6: 9}, {3: 1, 6: 2, 15: 1})

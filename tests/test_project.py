@@ -38,6 +38,7 @@ LAYERS = [
     "jit",
     "vectors",
     "game",
+    "formats",
     "network",
     "supervised",
     "encoding",
@@ -50,6 +51,8 @@ LAYERS = [
     "evaluation",
     "training",
     "coach",
+    "table",
+    "protocols",
     "terminal",
     "lessons",
     "cli",
@@ -86,7 +89,7 @@ def expected_output(words):
         case "hint":
             return rf"BAR.*{equity}"
         case "analyze":
-            return rf"^{re.escape(given[0])}: .*^Player +Error rate.*\d\.\d \([1-9]"
+            return rf"^{re.escape(given[0].rstrip('.'))}.*^PR +\d+\.\d.*^  plays .*\d\.\d \([1-9]"
         case "lesson":
             return rf"^Picture: \S*{given[0]}" if given else ".*".join(f"^{lesson} " for lesson in LESSONS)
     pytest.fail(f"say here what `tdgammon {name}` must print")
@@ -107,7 +110,7 @@ def test_command_examples(page, command):
             else:
                 assert re.search(expected_output(words), output, re.MULTILINE | re.DOTALL), (line, output)
             for option, file in pairwise(words):
-                assert option not in ("--out", "--plot", "--save") or (command.folder / file).exists()
+                assert option not in ("--out", "--plot", "--save", "--html") or (command.folder / file).exists()
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -125,10 +128,13 @@ def test_the_td_example_learns():
 def test_imports_point_one_way():
     package = ROOT / "tdgammon"
     for path in [*package.glob("*.py"), *package.glob("*/*.py")]:
+        if path == package / "game" / "matfile.py":  # It only keeps released names, and nothing of ours imports it.
+            continue
         own = LAYERS.index(path.relative_to(package).parts[0].removesuffix(".py"))
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tdgammon."):
                 assert LAYERS.index(node.module.split(".")[1]) <= own, (path, node.module)
+                assert node.module != "tdgammon.game.matfile", path
 
 
 def test_help_needs_no_numba():

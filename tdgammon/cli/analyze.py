@@ -1,63 +1,117 @@
+import json as json_module
 import sys
-from dataclasses import asdict
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from tdgammon.cli.common import Json, Judge, Threads, print_json, print_past, progress_bar
+from tdgammon.cli.common import Json, Judge, Threads, print_past, progress_bar
+from tdgammon.errors import SettingError
 from tdgammon.text import printable
 
 if TYPE_CHECKING:
-    from tdgammon.coach.analysis import Report
+    from tdgammon.coach.analysis import Mistake, Report
 
-_RATES = ("error_rate", "checker_error_rate", "cube_error_rate")
+_WORST = 10
+_HTML = (".html", ".htm")
 
 
-def _report_json(file: Path, report: "Report", worst: int) -> dict[str, Any]:
-    players = [
-        asdict(player) | {"score": score} | {rate: getattr(player, rate) for rate in _RATES}
-        for player, score in zip(report.players, report.scores, strict=True)
-    ]
-    mistakes = [
-        {"game": game, "move": move, "player": report.players[verdict.player].name, "dice": verdict.scene.dice}
-        | {"played": verdict.chosen, "best": verdict.best, "loss": verdict.loss, "id": verdict.scene.id}
-        for game, move, verdict in report.mistakes[:worst]
-    ]
-    return {
-        "file": str(file),
-        "games": report.games,
-        "match_length": report.length,
-        "players": players,
-        "worst": mistakes,
-    }
+def _worst(report: "Report", count: int, player: str | None) -> "list[Mistake]":
+    from tdgammon.coach.progress import name_key
+
+    seats = [seat for seat, name in enumerate(report.match.names) if not player or name_key(name) == name_key(player)]
+    return [each for each in report.mistakes if each.verdict.player in seats][:count]
+
+
+def _print_list(documents: Iterator[dict[str, Any]]) -> None:
+    """One JSON list, written as it comes, so that many files take no more memory than one."""
+    print("[", end="")
+    for place, document in enumerate(documents):
+        text = json_module.dumps(document, indent=2, allow_nan=False)
+        print("," * bool(place) + "\n" + textwrap.indent(text, "  "), end="")
+    print("\n]", end="")
+
+
+def _check_page(html: Path, files: int) -> None:
+    if files != 1:
+        raise SettingError(f"--html writes one match, and there are {files}")
+    if html.suffix.lower() not in _HTML:
+        raise SettingError(f"--html takes the name of the page to write, which ends in .html, not {html}")
+    if not html.parent.is_dir():
+        raise SettingError(f"there is no folder {html.parent} to write the page in")
 
 
 def analyze(
-    files: Annotated[list[Path], Argument(help="Matches in .mat format.", readable=False)],
+    paths: Annotated[
+        list[Path], Argument(help="Matches as .mat, .sgf, .xg, .xgp or .bgf files, or folders of them.", readable=False)
+    ],
     agent: Judge = "expert@best",
-    worst: Annotated[int, Option(help="How many of the worst decisions to list.", min=0)] = 10,
+    worst: Annotated[
+        int | None, Option(help="How many of the worst decisions to show.  [default: 10, or 0 for a folder]", min=0)
+    ] = None,
+    player: Annotated[str | None, Option(help="Show this player's errors only, and add totals and a trend.")] = None,
+    html: Annotated[Path | None, Option(help="Also write the annotated match to this .html file.")] = None,
+    jacoby: Annotated[
+        bool | None, Option("--jacoby/--no-jacoby", help="Judge money play with or without the Jacoby rule.")
+    ] = None,
+    beavers: Annotated[
+        bool | None, Option("--beavers/--no-beavers", help="Judge money play with or without beavers.")
+    ] = None,
     threads: Threads = None,
     json: Json = False,
+    moves: Annotated[bool, Option("--moves", help="With --json, give every move and its candidates.")] = False,
 ) -> None:
-    """Find the errors and the luck in saved matches."""
+    """Rate the players of saved matches, and explain their errors."""
     from tdgammon.coach.analysis import analyze_files
-    from tdgammon.terminal.tables import report_text
+    from tdgammon.coach.documents import report_document, totals_document
+    from tdgammon.coach.progress import Progress
+    from tdgammon.coach.summary import headline
+    from tdgammon.formats.matches import match_files
+    from tdgammon.terminal.reviews import report_text, totals_text
 
-    documents, failed = [], False
-    with progress_bar(len(files), "files") as bar:
-        for file, report in zip(files, analyze_files(files, agent, threads), strict=True):
+    files, progress, failures = list(match_files(paths)), Progress(), list[Path]()
+    if html:
+        _check_page(html, len(files))
+    if moves and not json:
+        raise SettingError("--moves is for --json. For every move on a page, use --html FILE")
+    is_folder = files != paths
+    worst = worst if worst is not None else 0 if is_folder and not json else _WORST
+    results = analyze_files(files, agent, threads, jacoby=jacoby, beavers=beavers)
+
+    def reports() -> "Iterator[tuple[Path, Report]]":
+        for file, report in zip(files, results, strict=True):
             bar.update()
             if isinstance(report, Exception):
-                failed = True
+                failures.append(file)
                 print_past(bar, printable(f"Error: {report}"), sys.stderr)
-            elif json:
-                documents.append(_report_json(file, report, worst))
-            else:
-                score = ", ".join(f"{player.name} {n}" for player, n in zip(report.players, report.scores, strict=True))
-                kind = f"match to {report.length}" if report.length else "money play"
-                title = printable(f"{file}: {kind}, {report.games} game{'s' * (report.games > 1)}. {score}")
-                print_past(bar, f"{title}\n\n{report_text(report, worst)}\n", sys.stdout)
+                continue
+            progress.add(report)
+            yield file, report
+            if html:
+                from tdgammon.coach.page import write_page
+
+                write_page(report, html)
+
+    with progress_bar(len(files), "files") as bar:
+        if json:
+            print('{"matches": ' * bool(player), end="")
+            _print_list(
+                {"file": str(file)} | report_document(report, _worst(report, worst, player), moves)
+                for file, report in reports()
+            )
+        for file, report in reports() if not json else ():
+            title = printable(f"{file}: {headline(report.match)}")
+            print_past(bar, f"{title}\n\n{report_text(report, _worst(report, worst, player))}\n", sys.stdout)
     if json:
-        print_json(documents)
-    raise Exit(failed)
+        totals = None
+        try:
+            totals = player and totals_document(progress.totals(player))
+        finally:
+            print(f', "totals": {json_module.dumps(totals, indent=2)}}}' * bool(player))
+    elif name := player or progress.regular():
+        print(totals_text(progress.totals(name)))
+    elif is_folder and progress.matches > 1:
+        print("For one player's totals and trend, add --player NAME.")
+    raise Exit(bool(failures))

@@ -1,37 +1,44 @@
-"""Judging what players did: the equity that each decision gave up, and the luck of each roll."""
+"""The review of a match: one record for each move, and what they add up to."""
 
-import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tdgammon.agents import NetworkAgent, as_judge
 from tdgammon.agents.network import CubeAnalysis
+from tdgammon.coach.ratings import PlayerReport
+from tdgammon.coach.verdicts import CLOSE_CUBE, DEFAULT_JUDGE, Verdict, judge_action
+from tdgammon.engine.match_equity import match_equity
+from tdgammon.engine.prices import worth
 from tdgammon.errors import MatchFileError
-from tdgammon.game.ids import Scene
-from tdgammon.game.match import Action, Game, Match
-from tdgammon.game.matfile import read_match
+from tdgammon.formats.mat_writer import move_numbers
+from tdgammon.formats.matches import FilePath, match_files, read_match
+from tdgammon.game.match import Game, Match, Step
 from tdgammon.luck import Roll, rolls_of
 from tdgammon.parallel import in_order, thread_count, using_threads
 
-DEFAULT_JUDGE = "expert@best"
-BLUNDER = 0.08
-# Not doubling counts as a decision only when doubling would cost less than this. GNU Backgammon draws a like line.
-CLOSE_CUBE = 0.16
-_WORTH_A_DEEPER_LOOK = 0.25
-_SMALLEST_MISTAKE = 0.0005
+# A glance may be this far out about the cube.
+_WORTH_A_DEEPER_LOOK = CLOSE_CUBE + 0.08
 
 
-class Verdict(NamedTuple):
-    """One decision. The loss is in points per unit of the cube."""
+class Move(NamedTuple):
+    """A play, a double, an answer to one or a resignation. `number` is its line in a `.mat` file.
 
-    player: int
-    is_cube: bool
-    scene: Scene
-    chosen: str
-    best: str
-    loss: float
+    `luck` is the mover's, and `standing` is player 0's after the move. Both are in points, or in a match in chances of
+    winning it.
+    """
+
+    game: int
+    number: int
+    step: Step
+    verdict: Verdict
+    no_double: Verdict | None  # On rolling before a play, where a double came into question.
+    luck: float | None
+    standing: float
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [self.no_double, self.verdict] if self.no_double else [self.verdict]
 
 
 class Mistake(NamedTuple):
@@ -40,149 +47,138 @@ class Mistake(NamedTuple):
     verdict: Verdict
 
 
-def _rate(loss: float, decisions: int) -> float:
-    return 1000 * loss / decisions if decisions else 0.0
-
-
-@dataclass
-class PlayerReport:
-    """Error rates are thousandths of a point lost a decision. Forced plays and obvious cubes are not decisions."""
-
-    name: str
-    checker_decisions: int = 0
-    checker_loss: float = 0.0
-    cube_decisions: int = 0
-    cube_loss: float = 0.0
-    blunders: int = 0
-    luck: float = 0.0
-
-    @property
-    def error_rate(self) -> float:
-        return _rate(self.checker_loss + self.cube_loss, self.checker_decisions + self.cube_decisions)
-
-    @property
-    def checker_error_rate(self) -> float:
-        return _rate(self.checker_loss, self.checker_decisions)
-
-    @property
-    def cube_error_rate(self) -> float:
-        return _rate(self.cube_loss, self.cube_decisions)
-
-    def count(self, verdict: Verdict) -> None:
-        if verdict.is_cube:
-            self.cube_decisions += 1
-            self.cube_loss += verdict.loss
-        else:
-            self.checker_decisions += 1
-            self.checker_loss += verdict.loss
-        self.blunders += verdict.loss >= BLUNDER
-
-
 @dataclass
 class Report:
-    """A match's analysis, with its mistakes from the worst down."""
+    """`result` is what player 0 got: points, or the chance of the match, which is 0 or 1 once it is over."""
 
-    games: int
-    length: int
-    scores: tuple[int, int]
+    match: Match
+    judge: str
+    moves: list[Move]
     players: list[PlayerReport]
-    mistakes: list[Mistake] = field(default_factory=list)
+    result: float
+    result_without_luck: float
+
+    @property
+    def games(self) -> int:
+        return len(self.match.games)
+
+    @property
+    def length(self) -> int:
+        return self.match.length
+
+    @property
+    def scores(self) -> tuple[int, int]:
+        return self.match.scores
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """From the worst down."""
+        found = [Mistake(m.game, m.number, verdict) for m in self.moves for verdict in m.verdicts if verdict.is_mistake]
+        return sorted(found, key=lambda mistake: -mistake.verdict.loss)
+
+    def for_player(self, player: int, value: float) -> float:
+        """A result or a standing of player 0's, as this player's."""
+        return bool(self.length) - value if player else value
 
 
-def judge_play(judge: NetworkAgent, action: Action) -> Verdict | None:
-    """The verdict on a checker play, or None if it was forced. A judge that rolls out does so to confirm an error."""
-    assert action.dice
-    ranked = judge.without_rollouts.rank(
-        action.position, action.dice, action.situation, finalists=0, including=action.play
-    )
-    if len(ranked) == 1:
+class _Task(NamedTuple):
+    game: int
+    number: int
+    step: Step
+    roll: Roll | None = None
+    before_roll: Step | None = None
+
+
+def _cube_is_in_question(roll: Roll) -> bool:
+    glance = CubeAnalysis.from_values(roll.values.tolist(), roll.state.situation)
+    return glance.no_double - glance.doubled < _WORTH_A_DEEPER_LOOK
+
+
+def _tasks(number: int, game: Game, rolls: Iterator[Roll]) -> Iterator[_Task]:
+    for index, (step, line) in enumerate(zip(game.steps, move_numbers(game), strict=True)):
+        if step.action.play:
+            roll = next(rolls)
+            yield _Task(number, line, step, roll, game.steps[index - 1] if _cube_is_in_question(roll) else None)
+        elif step.action.kind != "roll" and (step.action.kind != "resign" or _ended_the_game(game, index)):
+            yield _Task(number, line, step)
+
+
+def _ended_the_game(game: Game, index: int) -> bool:
+    return game.is_over and index == len(game.steps) - 2
+
+
+def _move(judge: NetworkAgent, task: _Task) -> Move | None:
+    if not (verdict := judge_action(judge, *task.step)):
         return None
-    if judge.rolls_out and ranked[0].play != action.play:
-        ranked = judge.rank(action.position, action.dice, action.situation, finalists=0, including=action.play)
-    chosen = next(each for each in ranked if each.play == action.play)
-    scene, loss = Scene(action.position, action.situation, action.dice), max(ranked[0].equity - chosen.equity, 0)
-    return Verdict(action.player, False, scene, str(chosen.play), str(ranked[0].play), loss)
+    unit, middle = worth(verdict.state.situations[0])
+    standing = middle + unit * verdict.made.equity * (-1 if verdict.player else 1)
+    no_double = task.before_roll and judge_action(judge, *task.before_roll)
+    return Move(task.game, task.number, task.step, verdict, no_double, task.roll and task.roll.worth, standing)
 
 
-def _cube_verdict(decision: CubeAnalysis, action: Action) -> Verdict:
-    if action.kind in ("take", "drop"):
-        equities = {"take": -decision.double_take, "drop": -1.0}
-    else:
-        equities = {"no double": decision.no_double, "double": decision.doubled}
-    chosen, best = "no double" if action.kind == "play" else action.kind, max(equities, key=equities.__getitem__)
-    scene = Scene(action.position, action.situation)
-    return Verdict(action.player, True, scene, chosen, best, equities[best] - equities[chosen])
+def _before_and_after(game: Game, match: Match, last_standing: float | None) -> tuple[float, float]:
+    """Player 0's standing at each end of a game. One that is unfinished stands as its last move left it."""
+    if not match.length:
+        return 0, game.state.points * (-1 if game.state.winner else 1) if game.is_over else last_standing or 0
+    needs, crawford = [match.length - score for score in game.scores], game.first.situation.crawford
+    before = match_equity(needs[0], needs[1], not crawford)
+    if not game.is_over:
+        return before, before if last_standing is None else last_standing
+    mine, theirs = (match.length - score for score in game.final_scores)
+    return before, match_equity(mine, theirs, min(needs) == 1)
 
 
-def judge_cube(judge: NetworkAgent, action: Action) -> Verdict | None:
-    """The verdict on a double, a take or a drop. A play stands for not doubling before it, if that was a decision."""
-    decision = judge.without_rollouts.cube_decision(action.position, action.situation)
-    if action.kind == "play" and _margin(decision) >= CLOSE_CUBE:
-        return None
-    if judge.rolls_out and _cube_verdict(decision, action).loss >= _SMALLEST_MISTAKE:
-        decision = judge.cube_decision(action.position, action.situation, confirm=True)
-    return _cube_verdict(decision, action)
-
-
-def _margin(decision: CubeAnalysis) -> float:
-    return decision.no_double - decision.doubled
-
-
-def _questions(game: Game, rolls: list[Roll]) -> Iterator[tuple[int, Action, bool]]:
-    """What is to be judged: its move number, as a `.mat` file counts its lines, its action, and whether as a cube."""
-    glances = (CubeAnalysis.from_values(values.tolist(), action.situation) for action, _, values in rolls)
-    for index, action in enumerate(game.actions):
-        move = (index + game.actions[0].player) // 2 + 1
-        if not action.dice or (
-            _margin(next(glances)) < _WORTH_A_DEEPER_LOOK and index and action.situation.cube_is_live
-        ):
-            yield move, action, True
-        if action.dice:
-            yield move, action, False
-
-
-def analyze_match(match: Match, agent: object = DEFAULT_JUDGE, threads: int | None = None) -> Report:
+def review_moves(match: Match, agent: object = DEFAULT_JUDGE, threads: int | None = None) -> Iterator[Move]:
+    """Each move's record, in order, as soon as it is ready. What a file's notes name has none."""
     judge, threads = as_judge(agent), thread_count(threads)
-    report = Report(len(match.games), match.length, match.scores, [PlayerReport(name) for name in match.names])
 
-    def questions() -> Iterator[tuple[int, int, Action, bool]]:
+    def tasks() -> Iterator[_Task]:
         for number, game in enumerate(match.games, 1):
             with using_threads(threads):
                 rolls = rolls_of(game, judge.search)
-            for action, luck, _ in rolls:
-                report.players[action.player].luck += luck
-            yield from ((number, *question) for question in _questions(game, rolls))
+            yield from _tasks(number, game, iter(rolls))
 
-    def answer(question: tuple[int, int, Action, bool]) -> Mistake | None:
-        game, move, action, is_cube = question
-        verdict = (judge_cube if is_cube else judge_play)(judge, action)
-        return verdict and Mistake(game, move, verdict)
+    return filter(None, in_order(lambda task: _move(judge, task), tasks(), threads))
 
-    for judged in filter(None, in_order(answer, questions(), threads)):
-        report.players[judged.verdict.player].count(judged.verdict)
-        if judged.verdict.loss >= _SMALLEST_MISTAKE:
-            report.mistakes.append(judged)
-    report.mistakes.sort(key=lambda mistake: -mistake.verdict.loss)
-    return report
+
+def sum_up(match: Match, judge: str, moves: Iterable[Move]) -> Report:
+    moves, players = list(moves), [PlayerReport(name) for name in match.names]
+    for move in moves:
+        player = players[move.verdict.player]
+        player.luck += move.luck or 0
+        for verdict in move.verdicts:
+            player.count(verdict)
+    standings = {move.game: move.standing for move in moves}
+    ends = [_before_and_after(game, match, standings.get(number)) for number, game in enumerate(match.games, 1)]
+    ends = ends or [(bool(match.length) / 2,) * 2]
+    # Summing game by game keeps out whatever happened in games that a file leaves out.
+    earned = ends[0][0] + sum(after - before for before, after in ends)
+    result = ends[-1][1] if match.length else earned
+    return Report(match, judge, moves, players, result, earned - players[0].luck + players[1].luck)
+
+
+def analyze_match(match: Match, agent: object = DEFAULT_JUDGE, threads: int | None = None) -> Report:
+    judge = as_judge(agent)
+    return sum_up(match, judge.name, review_moves(match, judge, threads))
 
 
 def analyze_files(
-    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    paths: FilePath | Iterable[FilePath],
     agent: object = DEFAULT_JUDGE,
     threads: int | None = None,
+    *,
+    jacoby: bool | None = None,
+    beavers: bool | None = None,
 ) -> Iterator[Report | MatchFileError]:
-    """A report for each `.mat` file in turn, or the error that it raised, so that a bad file loses no other."""
-    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    judge, threads = as_judge(agent), thread_count(threads)
+    """A report for each of `match_files` in turn, or the error that it raised, so that a bad file loses no other."""
+    files, judge, threads = list(match_files(paths)), as_judge(agent), thread_count(threads)
     # With few files, the threads share out each one's decisions instead.
     across_files, across_games = (threads, 1) if len(files) >= threads else (1, threads)
 
-    def analyze(path: Path) -> Report | MatchFileError:
+    def analyze(path: FilePath) -> Report | MatchFileError:
         try:
-            return analyze_match(read_match(path), judge, across_games)
+            return analyze_match(read_match(path, jacoby=jacoby, beavers=beavers), judge, across_games)
         except MatchFileError as error:
             return error
-        except OSError as error:
-            return MatchFileError(f"{path}: {error.strerror}")
 
     return in_order(analyze, files, across_files)

@@ -1,101 +1,78 @@
-"""Whole games and matches: turns, the cube, the score and the record of what happened. Players are 0 and 1."""
+"""Whole games and matches: every action so far, each checked, and the score."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tdgammon.errors import IllegalPlayError, SettingError, check_whole
-from tdgammon.game.position import Dice, Play, Position
-from tdgammon.game.situation import MAX_MATCH_LENGTH, Owner, Situation
+from tdgammon.game.position import Position, check_position
+from tdgammon.game.situation import MAX_CUBE, MAX_MATCH_LENGTH, MONEY_GAME, Owner, Situation
+from tdgammon.game.state import Action, Phase, State, on_roll
+
+_START = Position.start()
 
 
-class Action(NamedTuple):
-    """One thing that a player did. The position and situation are those of the side on roll, just before."""
+class Step(NamedTuple):
+    """An action, and the moment just before it."""
 
-    kind: Literal["play", "double", "take", "drop"]
-    player: int
-    position: Position
-    situation: Situation
-    dice: Dice | None = None
-    play: Play | None = None
+    state: State
+    action: Action
 
 
 class Game:
-    """One game. `situations` holds the cube and score as each player sees them."""
+    """One game, changed only by `apply` and `pop`. `situation` is player 0's, and `position` is the opener's."""
 
-    def __init__(self, situation: Situation) -> None:
-        """`situation` is player 0's."""
-        self.situations = situation, situation.turned()
+    def __init__(self, situation: Situation = MONEY_GAME, position: Position = _START) -> None:
+        check_position(position).check_unfinished()
+        self.first = self.state = on_roll(0, position, situation)._replace(phase=Phase.OPENING)
         self.scores = situation.my_score, situation.their_score
-        self.position = Position.start()
-        self.actions: list[Action] = []
-        self.turn = 0  # Until the first play, whoever makes it may set this.
-        self.rolled: Dice | None = None  # A roll that is on the table but not yet played.
-        self.winner: int | None = None
-        self.points = 0
+        self.steps: list[Step] = []
 
     @property
-    def situation(self) -> Situation:
-        return self.situations[self.turn]
+    def is_over(self) -> bool:
+        return self.state.phase is Phase.OVER
 
     @property
-    def doubled(self) -> bool:
-        """Whether a double awaits its answer."""
-        return bool(self.actions) and self.actions[-1].kind == "double" and self.winner is None
+    def final_scores(self) -> tuple[int, int]:
+        winner, points = self.state.winner, self.state.points
+        return self.scores[0] + points * (winner == 0), self.scores[1] + points * (winner == 1)
 
-    @property
-    def may_double(self) -> bool:
-        return bool(self.actions) and self.rolled is None and not self.doubled and self.situation.may_double
+    def transitions(self) -> Iterator[tuple[Step, State]]:
+        """Each step, with the moment that it led to."""
+        return zip(self.steps, [*(step.state for step in self.steps[1:]), self.state], strict=False)
 
-    def check_turn(self, player: int, answering: bool = False) -> None:
-        if self.winner is not None:
-            raise IllegalPlayError("the game is already over")
-        if self.doubled != answering:
-            raise IllegalPlayError("the double needs an answer first" if self.doubled else "nobody has doubled")
-        if not self.actions:
-            self.turn = player
-        if (player == self.turn) == answering:
-            raise IllegalPlayError("it is the other player's turn")
+    def apply(self, action: Action) -> Step:
+        """Take an action, or raise `IllegalPlayError` with the reason and change nothing."""
+        step = Step(self.state, action)
+        self.state = self.state.after(action)
+        self.steps.append(step)
+        return step
 
-    def play(self, player: int, dice: Dice, play: Play) -> None:
-        """Make a play, which must be a legal one for `position` and the dice."""
-        self.check_turn(player)
-        self.actions.append(Action("play", player, self.position, self.situation, dice, play))
-        self.position, self.turn, self.rolled = play.result, 1 - player, None
-        if self.position.is_over:
-            self.resign(self.turn, -self.position.points)
+    def pop(self) -> Step:
+        """Take back the last action."""
+        if not self.steps:
+            raise IllegalPlayError("there is nothing to take back")
+        self.state = self.steps[-1].state
+        return self.steps.pop()
 
-    def double(self, player: int) -> None:
-        self.check_turn(player)
-        if not self.may_double:
-            raise IllegalPlayError(
-                "this is the Crawford game" if self.situation.crawford else "the cube is not available"
-            )
-        self.actions.append(Action("double", player, self.position, self.situation))
 
-    def answer(self, player: int, take: bool, beaver: bool = False) -> None:
-        """Take or drop. A beaver takes and doubles again, keeping the cube."""
-        self.check_turn(player, answering=True)
-        self.actions.append(Action("take" if take else "drop", player, self.position, self.situation))
-        if take:
-            owner = Owner.THEM if player else Owner.ME
-            first = replace(self.situations[0], cube=(4 if beaver else 2) * self.situation.cube, owner=owner)
-            self.situations = first, first.turned()
-        else:
-            self.resign(player, 1)
+class Note(NamedTuple):
+    """Something odd in the file that a match was read from. `line` is 0 in a format without lines."""
 
-    def resign(self, player: int, kind: int) -> None:
-        """End the game with a single loss (1), a gammon (2) or a backgammon (3)."""
-        self.winner = 1 - player
-        self.points = self.situation.cube * (kind if self.situation.gammons_count else 1)
+    game: int
+    line: int
+    text: str
 
-    def take_back(self, index: int) -> None:
-        """Return to the moment before `actions[index]`. A play's dice stay on the table."""
-        action = self.actions[index]
-        del self.actions[index:]
-        self.position, self.rolled = action.position, action.dice
-        self.turn = action.player ^ (action.kind in ("take", "drop"))
-        first = action.situation.turned() if self.turn else action.situation
-        self.situations, self.winner, self.points = (first, first.turned()), None, 0
+    def __str__(self) -> str:
+        return f"game {self.game}{f', line {self.line}' * bool(self.line)}: {self.text}"
+
+
+class Comment(NamedTuple):
+    """A person's words in a match file. They follow a game's first `rows` rows of moves, or in game 0 lead the file."""
+
+    game: int
+    rows: int
+    text: str
 
 
 @dataclass
@@ -108,29 +85,59 @@ class Match:
     jacoby: bool = False
     crawford_rule: bool = True
     games: list[Game] = field(default_factory=list)
+    beavers: bool = False
+    cube_limit: int = MAX_CUBE
+    # The rest is what a file says beside the games. `rules_from` tells how its money rules were known.
+    tags: dict[str, str] = field(default_factory=dict)
+    comments: list[Comment] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    rules_from: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.length = check_whole("the match length", self.length, 0, MAX_MATCH_LENGTH)
-        if self.jacoby and (self.length or not self.cube):
-            raise SettingError("the Jacoby rule is for money games with the cube")
+        if (self.jacoby or self.beavers) and (self.length or not self.cube):
+            raise SettingError(
+                f"{'the Jacoby rule is' if self.jacoby else 'beavers are'} for money games with the cube"
+            )
 
     @property
     def scores(self) -> tuple[int, int]:
-        if not self.games:
-            return 0, 0
-        last = self.games[-1]
-        return last.scores[0] + last.points * (last.winner == 0), last.scores[1] + last.points * (last.winner == 1)
+        return self.games[-1].final_scores if self.games else (0, 0)
 
     @property
     def is_over(self) -> bool:
         return 0 < self.length <= max(self.scores)
 
-    def new_game(self, scores: tuple[int, int] | None = None) -> Game:
-        """Start the next game, at the running score unless another is given."""
-        scores = scores or self.scores
-        # The game after a player first comes within one point of the match is played without the cube.
-        arrived = max(scores) == self.length - 1 and all(max(game.scores) < self.length - 1 for game in self.games)
+    def situation(self, scores: tuple[int, int] = (0, 0), crawford: bool = False) -> Situation:
+        """Player 0's at the start of a game under these rules."""
         owner = Owner.CENTRE if self.cube else Owner.NOBODY
-        crawford = self.crawford_rule and arrived and self.length > 1 and scores[0] != scores[1]
-        self.games.append(Game(Situation(1, owner, self.length, *scores, crawford, self.jacoby)))
+        return Situation(1, owner, self.length, *scores, crawford, self.jacoby, self.beavers, self.cube_limit)
+
+    def is_crawford(self, scores: tuple[int, int]) -> bool:
+        """The game after a player first comes within one point of the match is played without the cube."""
+        arrived = max(scores) == self.length - 1 and all(max(game.scores) < self.length - 1 for game in self.games)
+        return self.crawford_rule and arrived and scores[0] != scores[1]
+
+    def new_game(
+        self, scores: tuple[int, int] | None = None, crawford: bool | None = None, position: Position = _START
+    ) -> Game:
+        """Start the next game. A record with gaps may give its `scores`, and whether it is the Crawford game."""
+        if scores is None:
+            if self.is_over or (self.games and not self.games[-1].is_over):
+                raise IllegalPlayError("the match is over" if self.is_over else "the last game is not over yet")
+            scores = self.scores
+        situation = self.situation(scores, self.is_crawford(scores) if crawford is None else crawford)
+        self.games.append(Game(situation, position))
         return self.games[-1]
+
+
+def match_from(state: State, names: tuple[str, str]) -> Match:
+    """A match that begins at the turn of `state`, with its score, cube and rules, and any roll or double."""
+    rules = state.situations[0]
+    match = Match(names, rules.length, rules.owner is not Owner.NOBODY, cube_limit=rules.cube_limit)
+    match.jacoby, match.beavers = rules.jacoby and match.cube, rules.beavers and match.cube
+    game = match.new_game((rules.my_score, rules.their_score), rules.crawford)
+    game.apply(Action("set up", state.turn, position=state.position, situation=state.situation))
+    if state.dice or state.phase is Phase.DOUBLED:
+        game.apply(Action("roll" if state.dice else "double", state.turn, state.dice))
+    return match

@@ -16,6 +16,8 @@ MAX_LENGTH = 200
 Route = tuple[int, ...]
 
 _PLACES = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF} | {str(point): point for point in range(BAR + 1)}
+# Nearly every word of a match file is one of these, so they are looked up and not parsed.
+_PLAIN_HOPS = {f"{a}/{b}": (_PLACES[a], _PLACES[b]) for a in _PLACES for b in _PLACES if _PLACES[a] > _PLACES[b]}
 _NO_MOVES = {"", NO_MOVE, "cannot move", "can't move", "pass"}
 _LINK = re.compile(r"\s*[/\-\u2013]\s*")
 _REPEAT = re.compile(r"\s*\(\s*([1-4])\s*\)")
@@ -52,13 +54,20 @@ def write_hops(hops: Sequence[Hop]) -> str:
     return " ".join(words) or NO_MOVE
 
 
-def read_routes(text: str) -> list[Route]:
+def plain_hops(hops: Sequence[Hop]) -> str:
+    """A word for each die and no marks, as engines write plays: `bar/22 22/21`."""
+    return " ".join(f"{_name(hop.source)}/{_name(hop.target)}" for hop in hops)
+
+
+def read_routes(text: str) -> tuple[Route, ...]:
     """The routes in any of `8/5 6/5`, `8-5,6-5`, `8 5 6 5`, `bar/22*`, `6/off`, `13/10(2)` and `24/18*/13`."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise UnreadablePlayError(f"a play is text of up to {MAX_LENGTH} characters, such as 8/5 6/5")
+    if None not in (looked_up := tuple(map(_PLAIN_HOPS.get, text.replace("*", " ").split()))):
+        return looked_up  # type: ignore[return-value]
     plain = " ".join(text.lower().replace("*", " ").replace(",", " ").split())
     if plain in _NO_MOVES:
-        return []
+        return ()
     words = iter(_REPEAT.sub(r"x\1 ", _LINK.sub("/", plain)).split())
     routes = []
     for word in words:
@@ -72,7 +81,7 @@ def read_routes(text: str) -> list[Route]:
             ) from None
         if any(source <= target for source, target in pairwise(route)):
             raise IllegalPlayError(f"checkers move from high points to low ones, not {'/'.join(map(_name, route))}")
-    return routes
+    return tuple(routes)
 
 
 def explain_illegal(

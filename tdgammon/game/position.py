@@ -182,14 +182,20 @@ class Position:
         fitting = []
         if min(wanted) >= 0:
             side, boards = bytes(wanted), _scratch.boards[rows].tobytes()
-            fitting = [at for at in range(0, len(boards), SLOTS) if boards.startswith(side, at)]
+            at = boards.find(side)
+            while at >= 0:
+                fitting += [at] * (at % SLOTS == 0)
+                at = boards.find(side, at + 1)
         # Blots where the text lands are hit. Others are hit only if every route must.
-        blots = {point for point in range(1, BAR) if self._board[THEIRS + BAR - point] == 1}
-        landed = blots.intersection(point for route in routes for point in route[1:])
-        hits = {at: {point for point in blots if not boards[at + THEIRS + BAR - point]} for at in fitting}
-        fitting = [at for at in fitting if hits[at] >= landed]
-        fitting = [at for at in fitting if not any(hits[other] < hits[at] for other in fitting)]
-        plays = [trusted_play(self, int(_scratch.hops[rows.start + at // SLOTS])) for at in fitting]
+        for route in routes:
+            for point in route[1:]:
+                if point != OFF and self._board[THEIRS + BAR - point] == 1:
+                    fitting = [at for at in fitting if not boards[at + THEIRS + BAR - point]]
+        if len(fitting) > 1:
+            blots = [slot for slot in range(THEIRS + 1, THEIRS + BAR) if self._board[slot] == 1]
+            hits = {at: {slot for slot in blots if not boards[at + slot]} for at in fitting}
+            fitting = [at for at in fitting if not any(hits[other] < hits[at] for other in fitting)]
+        plays = [trusted_play(self, _scratch.hops.item(rows.start + at // SLOTS)) for at in fitting]
         if len(plays) > 1:
             raise AmbiguousPlayError(f"{text.strip()} could be {' or '.join(map(str, plays))}")
         if not plays:

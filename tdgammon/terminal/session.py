@@ -1,43 +1,31 @@
-"""A person against an agent, at the prompt. The person is player 0 and plays X."""
+"""A table at the prompt. The person is player 0 and plays X."""
 
-import secrets
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NoReturn
 
-from tdgammon.agents import Agent, NetworkAgent, as_judge
-from tdgammon.agents.network import CubeAnalysis
-from tdgammon.coach.analysis import BLUNDER, DEFAULT_JUDGE, analyze_match, judge_cube, judge_play
-from tdgammon.errors import PlayError, PositionError, check_whole
-from tdgammon.game.diagram import draw_board
-from tdgammon.game.dice import MAX_SEED, new_stream, roll
-from tdgammon.game.ids import Scene, read_dice
-from tdgammon.game.match import Action, Game, Match
+from tdgammon.coach.analysis import analyze_match
+from tdgammon.coach.reasons import reason
+from tdgammon.coach.verdicts import Verdict
+from tdgammon.errors import PlayError, PositionError
+from tdgammon.formats.diagram import draw_board
+from tdgammon.formats.ids import read_dice, scene_of
+from tdgammon.game.match import Step
+from tdgammon.game.partial import PartialPlay
 from tdgammon.game.position import Dice, Play
+from tdgammon.game.state import LOSSES, Action, Kind, Phase, State, roll_text
+from tdgammon.table import Need, Table
 from tdgammon.terminal.record import Record
-from tdgammon.terminal.tables import cube_table, plays_table, report_text
+from tdgammon.terminal.reviews import paragraph, report_text
+from tdgammon.terminal.tables import candidates_table, cube_table, plays_table
+from tdgammon.terminal.words import HELP, OPPONENT, YOU, ending, offer_text, points_text, rules_text, story
 from tdgammon.text import printable, wants_colour
 
-YOU, OPPONENT = 0, 1
-LOSSES = ("single", "gammon", "backgammon")
-HELP = """\
-You are X, and move from 24 down to 1.
-Brackets show your opponent's last move.
-  8/5 6/5    move two checkers (or 8 5 6 5)
-  bar/22     enter from the bar
-  6/off      bear off
-  13/10(2)   the same move twice
-  hint       the best plays, or cube action
-  moves      every legal play
-  board      show the board again, with its ID
-  undo       take back your last decision
-  resign     or: resign gammon, resign backgammon
-  double     before you roll, with the cube
-  quit       leave"""
-
+_SHOWN_MISTAKES = 3
+_RESIGNATIONS = {"": 1, "single": 1, "gammon": 2, "backgammon": 3}
 _SHORT_FORMS = {"?": "help", "h": "hint", "u": "undo", "q": "quit", "exit": "quit", "d": "double", "r": "roll"}
-_SHORT_FORMS |= {"t": "take", "p": "pass", "drop": "pass", "y": "yes", "n": "no", "redouble": "double"}
+_SHORT_FORMS |= {"t": "take", "p": "pass", "drop": "pass", "y": "yes", "n": "no", "redouble": "double", "why?": "why"}
 
 
 class _Quit(Exception):
@@ -59,101 +47,98 @@ def _read(prompt: str) -> str:
     return _SHORT_FORMS.get(answer, answer)
 
 
-def _roll_text(dice: Dice) -> str:
-    return f"{max(dice)}-{min(dice)}"
+def _dice_left(partial: PartialPlay) -> str:
+    left = partial.dice_left
+    return f"the {left[0]}" if len(left) == 1 else f"{len(left)} more {left[0]}s"
 
 
 @dataclass
 class Session:
-    """A match, or one money game. It carries on from wherever `match` stands."""
+    """A match, or a money session until it has `games` games."""
 
-    match: Match
-    opponent: Agent
-    seed: int | None = None
-    manual_dice: bool = False
+    table: Table
     tutor: bool = False
     record: Record | None = None
+    games: int = 1
 
     def __post_init__(self) -> None:
-        self._seed = secrets.randbelow(MAX_SEED) if self.seed is None else check_whole("seed", self.seed, 0, MAX_SEED)
-        self.opponent.seed(self._seed)
-        self.name = printable(self.match.names[OPPONENT])
+        self.match, self.name = self.table.match, printable(self.table.match.names[OPPONENT])
         self._shown: object = None
-
-    @cached_property
-    def judge(self) -> NetworkAgent:
-        return as_judge(DEFAULT_JUDGE)
+        self._partial: PartialPlay | None = None
+        self._in_question: Step | None = None  # What `why` explains, if not the last choice.
 
     @property
-    def game(self) -> Game:
-        return self.match.games[-1]
+    def _is_finished(self) -> bool:
+        if self.match.length:
+            return self.match.is_over
+        return self.table.game.is_over and len(self.match.games) >= self.games
 
     def run(self) -> None:
-        print(f"You (X) against {self.name} (O). Type help for the commands.")
+        print(f"You (X) against {self.name} (O). Type help for the commands, or rules.")
         with suppress(_Quit, KeyboardInterrupt):
             self._play_game()
-            while self.match.length and not self.match.is_over:
+            while not self._is_finished:
                 self._play_game()
+        self._save()
         if self.match.is_over:
-            print(
-                "You win the match." if self.match.scores[YOU] >= self.match.length else f"{self.name} wins the match."
-            )
-        if any(action.player == YOU for game in self.match.games for action in game.actions):
-            print(f"\nYour play, judged by {DEFAULT_JUDGE}:")
-            print(report_text(analyze_match(self.match, self.judge), worst=3, only=YOU))
+            won = self.match.scores[YOU] >= self.match.length
+            print("You win the match." if won else f"{self.name} wins the match.")
+        # This comes before the review, which a second Ctrl-C may cut short.
         if self.record and self.record.written:
-            path = shlex.quote(str(self.record.path))
-            finished = self.match.is_over or (not self.match.length and self.game.winner is not None)
-            print(f"\nSaved. Next: tdgammon {'analyze' if finished else 'play --resume'} {path}")
+            command = "analyze" if self._is_finished else "play --resume"
+            print(f"\nSaved. Next: tdgammon {command} {shlex.quote(str(self.record.path))}")
+        if any(action.player == YOU and action.kind != "roll" for game in self.match.games for _, action in game.steps):
+            print(f"\nYour play, judged by {self.table.judge.name}:")
+            report = analyze_match(self.match, self.table.judge)
+            worst = [each for each in report.mistakes if each.verdict.player == YOU][:_SHOWN_MISTAKES]
+            print(report_text(report, worst, (YOU,)))
 
     def _play_game(self) -> None:
-        if not self.match.games or self.game.winner is not None:
-            self.match.new_game()
-        game = self.game
-        if self.match.length:
-            print(f"\nGame {len(self.match.games)} of a match to {self.match.length}.")
-        while game.winner is None:
-            with suppress(_Changed):
-                self._step()
+        table, match = self.table, self.match
+        if table.game.is_over:
+            table.next_game()
+        is_series = match.length or self.games > 1
+        if is_series:
+            print(f"\nGame {len(match.games)} of {f'a match to {match.length}' if match.length else self.games}.")
+        while not table.game.is_over:
             self._save()
-        points = f"{game.points} point{'s' * (game.points > 1)}"
-        how = f" with a {LOSSES[-game.position.points - 1]}" if game.position.points < -1 else ""
-        print(f"\n{'You win' if game.winner == YOU else f'{self.name} wins'} {points}{how}.")
-        if self.match.length:
-            print(f"Score: you {self.match.scores[YOU]}, {self.name} {self.match.scores[OPPONENT]}.")
+            for step in table.advance():
+                self._tell(step)
+            with suppress(_Changed):
+                self._supply(table.needs)
+        self._save()
+        print(f"\n{ending(table.state, self.name)}")
+        if is_series:
+            print(f"Score: you {match.scores[YOU]}, {self.name} {match.scores[OPPONENT]}.")
+
+    def _tell(self, step: Step) -> None:
+        self._save()
+        if words := story(step, self.name):
+            print(words)
 
     def _save(self) -> None:
-        if self.record:
-            self.record.save(self.match)
+        try:
+            if self.record:
+                self.record.save(self.match)
+        except OSError as error:
+            if not self.record or self.record.asked_for:
+                raise
+            print(f"This game cannot be kept in {self.record.path.parent}: {error.strerror}. Try --save FILE.")
+            self.record = None
 
-    def _step(self) -> None:
-        game = self.game
-        if game.doubled:
-            self._answer_double()
-        elif game.rolled:
-            self._move(game.rolled)
-        elif game.may_double and game.situation.cube_is_live and self._doubles():
-            game.double(game.turn)
-        else:
-            game.rolled = self._roll()
+    def _supply(self, need: Need) -> None:
+        if need is Need.DICE:
+            self._tell(self.table.roll(self._typed_dice()))
+        elif need is Need.DECISION:
+            self._show_board()
+            if self._stands_by(action := self._decision(self.table.state)):
+                self.table.act(action)
+                self._in_question = None
 
-    def _roll(self) -> Dice:
-        game, opening = self.game, not self.game.actions
-        if self.manual_dice:
-            dice = self._typed_dice(opening)
-        else:
-            # Each turn has its own stream, so taking a move back does not change the dice to come.
-            turn = sum(action.kind == "play" for action in game.actions)
-            dice = roll(new_stream(self._seed, len(self.match.games) << 32 | turn), opening)
-        if opening:
-            game.turn = YOU if dice[0] > dice[1] else OPPONENT
-            print(f"You roll {dice[0]} and {self.name} rolls {dice[1]}.")
-        return dice
-
-    def _typed_dice(self, opening: bool) -> Dice:
-        whose = (
-            "Your die, then theirs" if opening else "Your dice" if self.game.turn == YOU else f"Dice for {self.name}"
-        )
+    def _typed_dice(self) -> Dice:
+        state = self.table.state
+        opening = state.phase is Phase.OPENING
+        whose = "Your die, then theirs" if opening else "Your dice" if state.turn == YOU else f"Dice for {self.name}"
         while True:
             try:
                 dice = read_dice(self._ask(f"{whose} (such as 31): "))
@@ -161,144 +146,157 @@ class Session:
                     return dice
                 print("A tie: roll again.")
             except PositionError as error:
-                print(f"Sorry, {error}.")
-
-    def _doubles(self) -> bool:
-        game = self.game
-        if game.turn == OPPONENT:
-            return self.opponent.cube_decision(game.position, game.situation).double
-        self._show_board()
-        while True:
-            double = self._pick("Roll (Enter) or double? ", ("roll", ""), ("double",)) == "double"
-            if self._stands_by(Action("double" if double else "play", YOU, game.position, game.situation)):
-                return double
-
-    def _answer_double(self) -> None:
-        game, cube = self.game, 2 * self.game.situation.cube
-        if game.turn == YOU:
-            take = self.opponent.cube_decision(game.position, game.situation).take
-            print(f"You double to {cube}. {self.name} {'takes' if take else 'passes'}.")
-            game.answer(OPPONENT, take)
-            return
-        self._show_board()
-        take = self._pick(f"{self.name} doubles to {cube}. Take or pass? ", ("take", "yes"), ("pass", "no")) == "take"
-        if self._stands_by(Action("take" if take else "drop", YOU, game.position, game.situation)):
-            game.answer(YOU, take)
-
-    def _move(self, dice: Dice) -> None:
-        game = self.game
-        if game.turn == OPPONENT:
-            play = self.opponent.choose(game.position, dice, game.situation)
-            print(f"{self.name} rolls {_roll_text(dice)}: {play}")
-        elif len(plays := game.position.legal_plays(dice)) == 1:
-            play = plays[0]
-            print(f"You roll {_roll_text(dice)}: {play}{' (forced)' * bool(play.hops)}")
-        else:
-            play = self._typed_play(dice)
-            if not self._stands_by(Action("play", YOU, game.position, game.situation, dice, play)):
-                return
-        game.play(game.turn, dice, play)
-
-    def _typed_play(self, dice: Dice) -> Play:
-        self._show_board()
-        while True:
-            answer = self._ask(f"Your move, {_roll_text(dice)}: ")
-            if answer in ("double", "roll", ""):
-                print("The dice are rolled. Type a play such as 8/5 6/5, or help.")
-                continue
-            try:
-                return self.game.position.parse_play(answer, dice)
-            except PlayError as error:
                 print(f"Sorry, {printable(str(error))}.")
+
+    def _decision(self, state: State) -> Action:
+        if state.dice:
+            return Action("play", YOU, play=self._typed_play(state, state.dice))
+        words: dict[Kind, tuple[str, ...]] = {"roll": ("roll", ""), "take": ("take", "yes"), "drop": ("pass", "no")}
+        options = {words.get(kind, (kind,)): kind for kind in state.options}
+        prompt = "Roll (Enter) or double? "
+        if state.phase is Phase.DOUBLED:
+            answers = f"Take, pass or {state.options[2]}" if len(options) > 2 else "Take or pass"
+            prompt = f"{offer_text(state, self.name)} {answers}? "
+        return Action(options[self._pick(prompt, *options)], YOU)
+
+    def _typed_play(self, state: State, dice: Dice) -> Play:
+        try:
+            while True:
+                partial = self._partial or PartialPlay(state.position, dice)
+                prompt = f"Now play {_dice_left(partial)}: " if partial.hops else f"Your move, {roll_text(dice)}: "
+                answer = self._ask(prompt)
+                if answer in ("double", "roll", ""):
+                    print("The dice are rolled. Type a play such as 8/5 6/5, or help.")
+                elif play := self._play_on(partial, answer):
+                    return play
+        finally:
+            self._partial = None
+
+    def _play_on(self, partial: PartialPlay, text: str) -> Play | None:
+        """The whole play, if the text finishes one. It may also give the whole play again."""
+        with suppress(PlayError):
+            if partial.hops and (play := partial.typed(text).play):
+                return play
+        try:
+            return partial.position.parse_play(text, partial.dice)
+        except PlayError as error:
+            with suppress(PlayError):
+                if (onward := partial.typed(text)) != partial and not onward.play:
+                    self._partial = onward
+                    return None
+            choices = ", ".join(f"{hop.source}/{hop.target or 'off'}" for hop in partial.next_hops).replace(
+                "25/", "bar/"
+            )
+            print(
+                f"Sorry, you can go on with {choices}, or undo." if partial.hops else f"Sorry, {printable(str(error))}."
+            )
+        return None
 
     def _stands_by(self, action: Action) -> bool:
         """Whether a decision stands, once the tutor has had its say."""
-        if not self.tutor:
+        verdict = self.table.blunder(action) if self.tutor else None
+        if verdict is None:
             return True
-        verdict = (judge_play if action.play else judge_cube)(self.judge, action)
-        if verdict is None or verdict.loss < BLUNDER:
-            return True
+        self._in_question = Step(self.table.state, action)
         print(f"Tutor: {verdict.chosen} is a blunder. It loses {verdict.loss:.3f} of a point.")
-        return self._pick("Take it back? (yes or no) ", ("yes", ""), ("no",)) == "no"
+        return self._pick("Take it back? (yes, no or why) ", ("yes", ""), ("no",)) == ("no",)
 
-    def _pick(self, prompt: str, *options: tuple[str, ...]) -> str:
-        """The first word of the option that the person picks, by any of its words."""
+    def _pick(self, prompt: str, *options: tuple[str, ...]) -> tuple[str, ...]:
+        """The option that the person picks, by any of its words."""
         while True:
             answer = self._ask(prompt)
             for words in options:
                 if answer in words:
-                    return words[0]
+                    return words
             print(f"Please type {' or '.join(words[0] for words in options)}, or help.")
 
     def _ask(self, prompt: str) -> str:
         """The next answer that is not one of the commands that work at every prompt."""
-        commands = {"help": lambda: print(HELP), "hint": self._hint, "moves": self._list_moves, "undo": self._undo}
+        commands = {"hint": self._hint, "why": self._why, "moves": self._list_moves, "undo": self._undo}
+        commands |= {"help": lambda: print(HELP), "rules": lambda: print(rules_text(self.match))}
         commands["board"] = lambda: self._show_board(again=True)
         while True:
             answer = _read(prompt)
             if answer.startswith("resign"):
-                self._resign(answer.removeprefix("resign").strip() or LOSSES[0])
+                self._resign(answer.removeprefix("resign").strip())
             elif answer in commands:
                 commands[answer]()
             else:
                 return answer
 
     def _show_board(self, again: bool = False) -> None:
-        game = self.game
-        position, situation = game.position if game.turn == YOU else game.position.turned(), game.situations[YOU]
+        state = self.table.state
+        position, situation = state.seen_by(YOU)
+        position = self._partial.board if self._partial else position
         if again or self._shown != (position, situation):
-            last = next((action for action in reversed(game.actions) if action.play), None)
-            last_play = last.play if last and last.player == OPPONENT else None
-            print(
-                f"\n{draw_board(position, situation, ('you', self.name), last_play=last_play, colour=wants_colour())}\n"
-            )
+            last = next((action for _, action in reversed(self.table.game.steps) if action.play), None)
+            last_play = last.play if last and last.play and last.play.result == position else None
+            names = "you", self.name
+            print(f"\n{draw_board(position, situation, names, last_play=last_play, colour=wants_colour())}\n")
             self._shown = position, situation
         if again:
-            print(f"ID: {Scene(game.position, game.situation, game.rolled).id}")
-
-    def _cube_advice(self) -> CubeAnalysis:
-        return self.judge.cube_decision(self.game.position, self.game.situation)
+            print(f"ID: {scene_of(state).id}\n{scene_of(state).xgid}")
 
     def _hint(self) -> None:
-        game = self.game
-        if game.rolled:
-            print(plays_table(self.judge.rank(game.position, game.rolled, game.situation, finalists=3)[:5]))
-        else:
-            print(f"For {'you' if game.turn == YOU else self.name}, on roll:")
-            print(cube_table(self._cube_advice(), game.situation))
+        table, state = self.table, self.table.state
+        if table.needs is not Need.DECISION:
+            print(f"For {'you' if state.turn == YOU else self.name}, on roll:")
+            print(cube_table(table.judge.cube_decision(state.position, state.situation), state.situation))
+            return
+        candidates = table.hint()
+        ranked = [each.ranked for each in candidates if each.ranked]
+        print(plays_table(ranked) if ranked else candidates_table(candidates))
+        if not self._in_question or self._in_question.state != state:
+            kind = "play" if ranked else "roll" if candidates[0].choice == "no double" else candidates[0].choice
+            self._in_question = Step(state, Action(kind, YOU, play=ranked[0].play if ranked else None))  # type: ignore[arg-type]
+
+    def _why(self) -> None:
+        step = self._in_question or self.table.last_choice(YOU)
+        if not step and self.table.needs is Need.DECISION:
+            self._hint()
+            step = self._in_question
+        verdict = step and self.table.verdict(step)
+        print(paragraph(_explanation(verdict) if verdict else "There is nothing to explain yet."))
 
     def _list_moves(self) -> None:
-        rolled = self.game.rolled
-        print("\n".join(map(str, self.game.position.legal_plays(rolled))) if rolled else "The dice are not rolled yet.")
+        state = self.table.state
+        print(
+            "\n".join(map(str, state.position.legal_plays(state.dice)))
+            if state.dice
+            else "The dice are not rolled yet."
+        )
 
     def _undo(self) -> None:
-        for index, action in reversed(list(enumerate(self.game.actions))):
-            if action.player == YOU and not (action.dice and len(action.position.legal_plays(action.dice)) == 1):
-                print(f"Taking back {action.play or action.kind}.")
-                self.game.take_back(index)
-                raise _Changed
+        if self._partial:
+            self._changed("Taking back the checkers moved so far.")
+        if step := self.table.undo(YOU):
+            self._changed(f"Taking back {step.action.play or step.action.kind}.")
         print("There is nothing to take back in this game.")
 
-    def _resign(self, loss: str) -> None:
-        if loss not in LOSSES:
+    def _changed(self, words: str) -> NoReturn:
+        print(words)
+        self._in_question = None
+        raise _Changed
+
+    def _resign(self, size: str) -> None:
+        if size not in _RESIGNATIONS:
             print("Type resign, resign gammon or resign backgammon.")
             return
-        game, situation = self.game, self.game.situations[YOU]
-        chances = self._cube_advice().probabilities
-        on_roll = (
-            2 * chances.win - 1 + chances.gammon + chances.backgammon - chances.lose_gammon - chances.lose_backgammon
-        )
-        expected = -on_roll if game.turn == YOU else on_roll
-        # An offer is enough if playing on would win no more, or if it ends the match.
-        enough = next(
-            kind
-            for kind in (1, 2, 3)
-            if kind >= expected - 0.01
-            or not situation.gammons_count
-            or 0 < situation.length <= situation.their_score + kind * situation.cube
-        )
-        if LOSSES.index(loss) + 1 < enough:
-            print(f"{self.name} expects more, and declines. Play on, or type resign {LOSSES[enough - 1]}.")
-            return
-        game.resign(YOU, LOSSES.index(loss) + 1)
-        raise _Changed
+        loss, least = _RESIGNATIONS[size], self.table.least_resignation(YOU)
+        if loss < least:
+            print(f"{self.name} expects more, and declines. Play on, or type resign {LOSSES[least]}.")
+        elif _read(f"Resign, and lose {points_text(self.table.state.worth(loss))}? (yes or no) ") == "yes":
+            self.table.act(Action("resign", YOU, points=loss))
+            self._changed("You resign.")
+        else:
+            print("The game goes on.")
+
+
+def _explanation(verdict: Verdict) -> str:
+    if verdict.is_mistake:
+        return f"Beside {verdict.best}, {verdict.chosen} loses {verdict.loss:.3f}. It {reason(verdict)}."
+    others = [each for each in verdict.candidates if each is not verdict.made]
+    if not others or not verdict.loss_of(others[0]) or verdict.topic == "resignations":
+        return f"Nothing is better than {verdict.chosen}."
+    runner_up = f"{others[0].choice}, which loses {verdict.loss_of(others[0]):.3f}"
+    return f"Best is {verdict.chosen}. Next comes {runner_up}. It {reason(verdict, others[0])}."

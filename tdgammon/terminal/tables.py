@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from tdgammon.agents.network import CubeAnalysis, Probabilities, RankedPlay
-from tdgammon.coach.analysis import BLUNDER, Report
 from tdgammon.coach.rollouts import RolledPlay
+from tdgammon.coach.verdicts import Candidate
 from tdgammon.evaluation import Evaluation
-from tdgammon.game.situation import Owner, Situation
+from tdgammon.game.situation import Situation
+from tdgammon.game.state import why_no_double
 from tdgammon.text import percent, plus_minus, printable, table
 
 _CHANCES = ("Win", "Gam", "Bg", "L.gam", "L.bg")
@@ -56,42 +57,26 @@ def rollout_table(plays: Sequence[RolledPlay]) -> str:
     return table(("Play", "Equity", "Loss", *_CHANCES), rows)
 
 
-def _why_no_double(situation: Situation) -> str:
-    if situation.crawford:
-        return "this is the Crawford game"
-    if situation.owner in (Owner.THEM, Owner.NOBODY):
-        return "the other side holds the cube" if situation.owner is Owner.THEM else "this game has no cube"
-    return "the cube is at its limit" if situation.cube == situation.cube_limit else "a win takes the match already"
-
-
 def cube_table(decision: CubeAnalysis, situation: Situation, intervals: Sequence[float | None] = (None, None)) -> str:
     chances = table(_CHANCES, [_chances(decision.probabilities)], left=0)
     held, taken = map(plus_minus, (decision.no_double, decision.double_take), intervals)
     if not situation.cube_is_live:
-        return f"{chances}\n\nEquity {held}. There is no double to make: {_why_no_double(situation)}."
+        return f"{chances}\n\nEquity {held}. There is no double to make: {why_no_double(situation)}."
     rows = [("No double", held), ("Double, take", taken), ("Double, pass", plus_minus(1, None))]
     rows += [("Double, beaver", plus_minus(decision.doubled, None))] * decision.beaver
     return f"{chances}\n\n{table(('Action', 'Equity'), rows, left=2)}\n\nBest: {decision}{' (exact)' * decision.exact}"
 
 
-def report_text(report: Report, worst: int, only: int | None = None) -> str:
-    """Each player's error rates and the worst decisions, or `only` one player's."""
-    players = report.players if only is None else [report.players[only]]
+def candidates_table(candidates: Sequence[Candidate], labels: Sequence[str] = ()) -> str:
+    """Choices from the best down. The chances are the same for every cube action, so they are given once."""
+    best = candidates[0]
     rows = [
         (
-            *(player.name, f"{player.error_rate:.1f}", f"{player.checker_error_rate:.1f} ({player.checker_decisions})"),
-            *(f"{player.cube_error_rate:.1f} ({player.cube_decisions})", player.blunders, f"{player.luck:+.2f}"),
+            f"{label:8}" * bool(labels) + each.choice,
+            f"{each.equity:+.3f}",
+            "" if each is best else f"{max(best.equity - each.equity, 0):.3f}",
+            *(_chances(each.probabilities) if each is best or each.ranked else [""] * len(_CHANCES)),
         )
-        for player in players
+        for each, label in zip(candidates, labels or [""] * len(candidates), strict=True)
     ]
-    lines = [table(("Player", "Error rate", "Checkers", "Cube", "Blunders", "Luck"), rows)]
-    lines.append(f"Thousandths of a point lost a decision (and decisions). A blunder loses {BLUNDER}.")
-    for mistake in [each for each in report.mistakes if only in (None, each.verdict.player)][:worst]:
-        verdict, dice = mistake.verdict, mistake.verdict.scene.dice
-        roll = f"{max(dice)}{min(dice)}" if dice else ""
-        lines += [
-            f"\n{printable(report.players[verdict.player].name)}, game {mistake.game}, move {mistake.move}: "
-            f"{roll + ' ' * bool(roll)}{verdict.chosen} loses {verdict.loss:.3f}. Better: {verdict.best}",
-            f"  tdgammon hint {verdict.scene.id} {roll * (verdict.scene.situation.owner is Owner.NOBODY)}".rstrip(),
-        ]
-    return "\n".join(lines)
+    return table(("" if labels else "Choice", "Equity", "Loss", *_CHANCES), rows)

@@ -1,0 +1,81 @@
+"""One player over many matches: the totals, and the trend in order of date."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tdgammon.coach.analysis import Report
+from tdgammon.coach.ratings import PlayerReport
+from tdgammon.errors import SettingError
+
+MOST_PERIODS = 10
+
+_DATE = re.compile(r"(\d{4})[-./](\d\d)[-./](\d\d)")
+
+
+class Outing(NamedTuple):
+    """One player in one file. `date` is empty if the file has none. `won` is None unless it is a finished match."""
+
+    date: str
+    won: bool | None
+    report: PlayerReport
+
+
+class Period(NamedTuple):
+    first_date: str
+    last_date: str
+    matches: int
+    report: PlayerReport
+
+
+class Totals(NamedTuple):
+    matches: int
+    won: int
+    lost: int
+    report: PlayerReport
+    trend: list[Period]
+
+
+def name_key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+@dataclass
+class Progress:
+    """Keeps a few numbers for each match, and none of its moves."""
+
+    outings: dict[str, list[Outing]] = field(default_factory=dict)
+    matches: int = 0
+
+    def add(self, report: Report) -> None:
+        found = _DATE.match(report.match.tags.get("EventDate", ""))
+        self.matches += 1
+        for player, score in zip(report.players, report.scores, strict=True):
+            won = score >= report.length if report.match.is_over else None
+            outing = Outing("-".join(found.groups()) if found else "", won, player)
+            self.outings.setdefault(name_key(player.name), []).append(outing)
+
+    def _commonest(self, count: int) -> list[tuple[str, int]]:
+        return Counter({each[0].report.name: len(each) for each in self.outings.values()}).most_common(count)
+
+    def regular(self) -> str | None:
+        """Whose matches these seem to be: the one player who is in most of them, and in more than anyone else."""
+        (name, most), (_, next_most) = [*self._commonest(2), ("", 0), ("", 0)][:2]
+        return name if most > max(next_most, self.matches / 2) else None
+
+    def totals(self, name: str) -> Totals:
+        """Matches without a date come first, in the order given."""
+        if name_key(name) not in self.outings:
+            others = ", ".join(each for each, _ in self._commonest(6)) or "nobody"
+            raise SettingError(f"{name} plays in none of these matches. They have {others}")
+        outings = sorted(self.outings[name_key(name)], key=lambda outing: outing.date)
+        name, count = outings[0].report.name, min(len(outings), MOST_PERIODS)
+        parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
+        trend = [
+            Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
+            for part in parts
+        ]
+        results = Counter(outing.won for outing in outings)
+        total = PlayerReport.total(name, (period.report for period in trend))
+        return Totals(len(outings), results[True], results[False], total, trend)

@@ -1,0 +1,1 @@
+"""Positions and matches as other programs write them: IDs, boards and match files."""
