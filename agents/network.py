@@ -73,6 +73,8 @@ class CubeAnalysis(CubeDecision):
     @classmethod
     def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> "CubeAnalysis":
         held, taken, beavered = values[HELD], values[TAKEN], values[BEAVERED] if situation.may_beaver else None
+        if situation.cube_is_live and 0 < situation.length <= situation.their_score + situation.cube:
+            held = min(held, taken)  # A loss ends the match already, so any lead of waiting is only noise.
         beaver = beavered is not None and beavered < taken < 1
         double = situation.cube_is_live and min(values[BEAVERED] if beaver else taken, 1) > held - DOUBLING_SLACK
         return cls(double, taken < 1, held, taken, Probabilities.from_chances(values), beaver, beavered, exact)
@@ -192,7 +194,9 @@ class NetworkAgent(CompiledAgent):
         self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
     ) -> CubeAnalysis:
         """With `confirm`, an agent that rolls out does so even if the decision is clear."""
-        values, exact = value_cube(self.search, root_of(position, situation), self.plies, situation.cube_is_live)
+        values, exact = value_cube(
+            self.search, root_of(position, situation), self.plies, self.filters, situation.cube_is_live
+        )
         if self.rolls_out and situation.cube_is_live and not exact:
             values = best.settle_cube(self.search, position.board, situation, values, confirm)
         return CubeAnalysis.from_values(values, situation, exact)

@@ -155,7 +155,7 @@ def evaluate(
             play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
             return points, points, np.zeros_like(points), np.zeros_like(points)
         return list(
-            np.moveaxis(np.array([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers]), 2, 0)
+            np.array([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers]).transpose(2, 0, 1)
         )
 
     score = Mean((-1, 1) if match_length else None if cube else (-3, 3))

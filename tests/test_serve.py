@@ -49,7 +49,7 @@ def our_actions(matches, seat, judge):
     for match in matches:
         report = analyze_match(match, judge, threads=1)
         ours = [each.verdict for each in report.mistakes if each.verdict.player == seat]
-        assert not match.notes and [(each.scene.id, each.chosen, each.best, each.loss) for each in ours] == []
+        assert [(each.scene.id, each.chosen, each.best, each.loss) for each in ours] == []
         kinds.update(action.kind for game in match.games for _, action in game.steps if action.player == seat)
     return kinds
 
@@ -57,7 +57,7 @@ def our_actions(matches, seat, judge):
 @pytest.mark.parametrize("seat", [0, 1])
 def test_gnubg_plays_whole_matches_against_us_and_we_make_no_error(ask_gnubg, tmp_path, expert, seat):
     matches = [play_gnubg(ask_gnubg, tmp_path, expert, seat, seed, ["new match 5"]) for seed in range(1, 6)]
-    assert all(match.is_over for match in matches)
+    assert all(match.is_over and not match.notes for match in matches)
     assert any(game.first.situation.crawford for match in matches for game in match.games)
     assert {"double", "take", "drop"} <= set(our_actions(matches, seat, expert))
 
@@ -65,10 +65,14 @@ def test_gnubg_plays_whole_matches_against_us_and_we_make_no_error(ask_gnubg, tm
 @pytest.mark.parametrize("seat", [0, 1])
 def test_gnubg_plays_for_money_against_us_through_beavers(ask_gnubg, tmp_path, expert, seat):
     # When its external player takes a beaver, gnubg waits to be told to play on.
-    start = ["set automatic game off", "new session", "play", "play", *["new game", "play", "play"] * 15]
+    games = ["set automatic game off", "new session", "play", "play", *["new game", "play", "play"] * 7]
+    # gnubg never doubles so wildly by itself, so for one turn a person takes its seat.
+    wild = [f"set player {1 - seat} human", "new game", f"set turn {1 - seat}", "set board sGfwATDgc/ABMA", "double"]
+    start = [*games, *wild, f"set player {1 - seat} gnubg", "play", "play", "play"]
     session = play_gnubg(ask_gnubg, tmp_path, expert, seat, 1, start, noise=0.25)
     answered = [a.kind for game in session.games for s, a in game.steps if s.redoubles and a.player == seat]
-    assert len(session.games) == 16 and "beaver" in our_actions([session], seat, expert) and answered
+    assert len(session.games) == 9 and all(game.is_over for game in session.games)
+    assert "beaver" in our_actions([session], seat, expert) and answered
 
 
 def test_the_gnubg_server_carries_on_past_bad_lines():

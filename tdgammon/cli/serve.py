@@ -41,7 +41,7 @@ def serve(
         return
     rules = Situation(jacoby=jacoby, beavers=beavers) if cube else CUBELESS
     with load_agent(agent) as player, gnubg.Server(player, DEFAULT_PORT if port is None else port, rules) as server:
-        warm_up(player)
+        warm_up(server.agent)
         print(f"Listening on {server.address}. In GNU Backgammon: set player 0 external {server.address}", flush=True)
         with suppress(KeyboardInterrupt):
             server.serve_forever()

@@ -7,6 +7,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 from tdgammon.agents import Agent
 from tdgammon.agents.gnubg import LOOPBACK
+from tdgammon.agents.thorough import thorough
 from tdgammon.agents.turns import decide
 from tdgammon.errors import SettingError, TDGammonError, check_whole
 from tdgammon.formats.board_line import read_board_line
@@ -66,7 +67,7 @@ class Server(ThreadingTCPServer):
     allow_reuse_address = os.name != "nt"  # On Windows it would let two servers share a port.
 
     def __init__(self, agent: Agent, port: int, rules: Situation) -> None:
-        self.agent, self.rules = agent, rules
+        self.agent, self.rules = thorough(agent), rules
         self.turn = nullcontext() if agent.thread_safe else threading.Lock()
         try:
             super().__init__((LOOPBACK, check_whole("the port", port, 0, 65535)), _Connection)
