@@ -5,6 +5,7 @@ So an error is always a play that was worth considering, and never costs more th
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -35,6 +36,11 @@ _RACE_NOISE = 0.25
 _NOTHING_AT_STAKE = 0.002
 
 
+@dataclass(frozen=True)
+class _Decision(CubeDecision):
+    beaver: bool = False
+
+
 class Opponent(Agent):
     """Given the seed, its choice depends on the position alone. So taking a move back does not change its mind."""
 
@@ -63,4 +69,5 @@ class Opponent(Agent):
         # People miss doubles more often than they give early ones.
         eagerness = error if error < 0 else error / 2
         double = right.doubled - right.no_double + eagerness > 0 if right.doubled != right.no_double else right.double
-        return CubeDecision(situation.cube_is_live and double, right.double_take + error < 1)
+        taken = right.double_take + error
+        return _Decision(situation.cube_is_live and double, taken < 1, taken < 0)

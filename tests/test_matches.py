@@ -43,6 +43,7 @@ def moves_of(match):
         (TEXT.replace("é", "e\u0301").replace(" ", "\xa0"), "utf-8"),
         (TEXT.upper().replace("ZOÉ ANN", "Zoé Ann").replace("BOB", "Bob"), "utf-8"),
         (TEXT.replace("        ", "\t"), "utf-8"),
+        (TEXT.replace("2) 66:     ", "2) 66: pass").replace("Bob : 1", "Bob : 1 (Crawford is next)"), "utf-8"),
         *((re.sub(" +", " ", text), "utf-8") for text in (TEXT, DIALECTS["galaxy"])),
         (TEXT.replace("\n", "\n" + " " * 20), "utf-8"),
     ],
@@ -138,6 +139,7 @@ def test_a_resignation_is_a_multiple_of_the_cube(wins, score):
     ("text", "message"),
     [
         (re.sub(" +", " ", DIALECTS["xg mobile"]), "m.mat, game 2, line 15: cannot tell who resigned"),
+        (re.sub("(?m)^ +", "", TEXT.replace("             52:", "")), "cannot tell who resigned"),
         (TEXT.replace("5 point", "99 point"), "0 to 64"),
         ('; [Variation "Nackgammon"]' + TEXT, "only backgammon"),
         ("(;FF[4]GM[1];B[dd])", "only backgammon"),

@@ -53,7 +53,7 @@ def test_colour_and_ctrl_c(tmp_path, no_color):
     assert ("\x1b[1;36m" in child.before) == (not no_color)
     child.sendintr()
     child.expect(pexpect.EOF)
-    assert "Traceback" not in child.before and child.wait() == 0
+    assert "Traceback" not in child.before and "tdgammon play --resume" in child.before and child.wait() == 0
 
 
 def test_a_pipe_gets_plain_text_and_its_end_leaves_cleanly(command):

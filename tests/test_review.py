@@ -101,6 +101,7 @@ def test_every_format_gives_the_same_review():
 def test_shots_are_those_of_the_textbook():
     blots = {distance: Position.from_counts({24: 1, 1: 14}, {1 + distance: 1}) for distance in (1, 6, 8, 12)}
     assert {distance: shots(position) for distance, position in blots.items()} == {1: 11, 6: 17, 8: 6, 12: 3}
+    assert shots(Position.start().parse_play("24/23 24/21", (3, 1)).result) == 0
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,15 @@ _BACK = BAR - HOME_SIZE
 
 
 def shots(position: Position) -> int:
-    """Of the 36 rolls of the side on roll, those that can hit."""
+    """Of the 36 rolls of the side on roll, those that can hit outside its home board, as players count shots."""
     if position.is_over or not position.in_contact:
         return 0
     return sum(
         1 + (die != other_die)
         for die, other_die in ROLLS.tolist()
-        if any(play.result.mine[BAR] > position.theirs[BAR] for play in position.legal_plays((die, other_die)))
+        if any(
+            hop.hit and hop.target > HOME_SIZE for play in position.legal_plays((die, other_die)) for hop in play.hops
+        )
     )
 
 

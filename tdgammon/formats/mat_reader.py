@@ -29,7 +29,8 @@ _ROW_NUMBER = re.compile(r"\s*\d+\s*\)")
 _WORDS = {"double": "double", "redouble": "double", "take": "take", "accept": "take", "drop": "drop", "pass": "drop"}
 _WORDS |= {"reject": "drop", "beaver": "beaver", "raccoon": "beaver", "win": "wins"}
 _WORDS |= {"loss": "loses", "lose": "loses", "resign": "loses"}
-_CELL = re.compile(rf"(?<![\w/;-])(?:(\d\d)\s*:|({'|'.join(_WORDS)})(?:e?s)?(?![\w;]))")
+# Straight after a roll, "pass" means that there was no move.
+_CELL = re.compile(rf"(?<![\w/;-])(?:(\d\d)\s*:|(?!(?<=: )pass\b)({'|'.join(_WORDS)})(?:e?s)?(?![\w;]))")
 _DICE = {f"{die}{other}": (die, other) for die in range(1, 7) for other in range(1, 7)}
 _SNOWIE_BOARD = re.compile(r"illegal play\s*\((?:[^;]*;){12}((?:-?\d\d?;){26})")
 _RULE_TAGS = ("variation", "crawford", "jacoby", "beaver", "cubelimit")
@@ -178,7 +179,7 @@ def _entry(cell: _Cell, player: int | None) -> Entry:
 def _result(endings: list[_Cell], last: Entry | None, squeezed: bool) -> Result:
     points = re.search(r"\d{1,6}", endings[-1].rest)
     cell = next((cell for cell in endings if cell.column is not None), endings[0])
-    player = _player(cell, squeezed or cell.offset < 0)
+    player = _player(cell, squeezed or cell.offset <= 0)
     winner = None if player is None else player ^ (cell.word == "loses")
     if winner is None and last and last.kind in ("move", "roll") and not last.text and last.player is not None:
         winner = 1 - last.player  # Whoever left a roll unplayed is the likelier to have given up.

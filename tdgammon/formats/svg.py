@@ -1,8 +1,10 @@
 """The board as an SVG picture, for pages and notebooks. The side that sees it is light, and bears off bottom right."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tdgammon.game.board import BAR, OFF
+from tdgammon.game.notation import merged
 from tdgammon.game.position import Dice, Play, Position
 from tdgammon.game.situation import CUBELESS, Owner, Situation
 
@@ -69,11 +71,11 @@ def _checkers(counts: tuple[int, ...], is_mine: bool) -> Iterator[str]:
 
 def _arrows(position: Position, play: Play) -> Iterator[str]:
     counts = list(position.mine)
-    for hop in play.hops:
-        counts[hop.source] -= 1
-        x, y = _centre(hop.source, counts[hop.source])
-        to_x, to_y = _centre(hop.target, counts[hop.target] if hop.target else 0)
-        counts[hop.target] += 1
+    for source, target in (leg for route in merged(play.hops) for leg in pairwise(route)):
+        counts[source] -= 1
+        x, y = _centre(source, counts[source])
+        to_x, to_y = _centre(target, counts[target] if target else 0)
+        counts[target] += 1
         start, end = complex(x, y), complex(to_x, to_y)
         way = (end - start) / abs(end - start)
         outline = [start + 3j * way, *(end + each * way for each in (-16 + 3j, -16 + 9j, 0, -16 - 9j, -16 - 3j))]

@@ -36,8 +36,8 @@ def _name(place: int) -> str:
     return "bar" if place == BAR else "off" if place == OFF else str(place)
 
 
-def write_hops(hops: Sequence[Hop]) -> str:
-    """Standard notation: one checker's hops are merged unless it hits on the way, and repeats are counted."""
+def merged(hops: Sequence[Hop]) -> list[Route]:
+    """A route for each checker, which stops on the way only where it hits."""
     routes: list[list[int]] = []
     hits = {hop.target for hop in hops if hop.hit}
     for hop in sorted(hops, reverse=True):
@@ -46,8 +46,13 @@ def write_hops(hops: Sequence[Hop]) -> str:
             routes.append([hop.source, hop.target])
         else:
             route[len(route) - (hop.source not in hits) :] = [hop.target]
-    words = []
-    for stops, count in Counter(map(tuple, routes)).items():
+    return list(map(tuple, routes))
+
+
+def write_hops(hops: Sequence[Hop]) -> str:
+    """Standard notation: one checker's hops are merged, and repeats are counted."""
+    words, hits = [], {hop.target for hop in hops if hop.hit}
+    for stops, count in Counter(merged(hops)).items():
         landings = [_name(place) + "*" * (place in hits) for place in stops[1:]]
         hits -= set(stops[1:])
         words.append("/".join([_name(stops[0]), *landings]) + (f"({count})" if count > 1 else ""))

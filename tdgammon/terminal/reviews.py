@@ -50,6 +50,8 @@ def notes_text(report: Report) -> str:
 
 
 def report_text(report: Report, worst: list[Mistake], seats: tuple[int, ...] = (0, 1)) -> str:
+    if not report.moves:
+        return f"{notes_text(report)}\nThere is no move to rate. For a position, use tdgammon hint.".lstrip()
     ratings = table(("Player", *(report.players[seat].name for seat in seats)), report_rows(report, seats))
     parts = [notes_text(report), f"{ratings}\n{paragraph(legend(report))}"]
     return "\n\n".join(filter(None, parts + [mistake_text(report, each) for each in worst]))

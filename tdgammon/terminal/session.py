@@ -39,7 +39,7 @@ class _Changed(Exception):
 def _read(prompt: str) -> str:
     try:
         answer = " ".join(input(prompt).lower().split())
-    except (EOFError, KeyboardInterrupt):
+    except EOFError:
         print()
         raise _Quit from None
     if _SHORT_FORMS.get(answer, answer) == "quit":
@@ -75,18 +75,28 @@ class Session:
 
     def run(self) -> None:
         print(f"You (X) against {self.name} (O). Type help for the commands, or rules.")
-        with suppress(_Quit, KeyboardInterrupt):
-            self._play_game()
-            while not self._is_finished:
+        try:
+            with suppress(_Quit):
                 self._play_game()
+                while not self._is_finished:
+                    self._play_game()
+        except KeyboardInterrupt:
+            print()
+            self._leave()
+        else:
+            self._leave()
+            self._review()
+
+    def _leave(self) -> None:
         self._save()
         if self.match.is_over:
             won = self.match.scores[YOU] >= self.match.length
             print("You win the match." if won else f"{self.name} wins the match.")
-        # This comes before the review, which a second Ctrl-C may cut short.
         if self.record and self.record.written:
             command = "analyze" if self._is_finished else "play --resume"
-            print(f"\nSaved. Next: tdgammon {command} {shlex.quote(str(self.record.path))}")
+            print(f"\nSaved. Next: tdgammon {command} {shlex.quote(str(self.record.path))}", flush=True)
+
+    def _review(self) -> None:
         if any(action.player == YOU and action.kind != "roll" for game in self.match.games for _, action in game.steps):
             print(f"\nYour play, judged by {self.table.judge.name}:")
             report = analyze_match(self.match, self.table.judge)
@@ -100,6 +110,8 @@ class Session:
         is_series = match.length or self.games > 1
         if is_series:
             print(f"\nGame {len(match.games)} of {f'a match to {match.length}' if match.length else self.games}.")
+        if table.game.steps:
+            self._show_board()
         while not table.game.is_over:
             self._save()
             for step in table.advance():
