@@ -27,7 +27,7 @@ _SGF = re.compile(r"^\s*\(\s*;\s*[A-Z]+\s*\[", re.MULTILINE)
 
 
 def as_text(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
 
 
 def _transcript(content: str | bytes) -> Transcript:
