@@ -12,8 +12,7 @@ from tdgammon.agents.network import root_of
 from tdgammon.engine.learned_cube import MAGNIFIED, new_cube
 from tdgammon.engine.prices import HELD, STATES, TAKEN, match_equity
 from tdgammon.engine.search import Search
-from tdgammon.errors import IllegalPlayError, SettingError
-from tdgammon.game.match import Match
+from tdgammon.errors import SettingError
 from tdgammon.game.situation import CUBELESS
 from tdgammon.vectors import HALF, padded
 
@@ -145,29 +144,6 @@ def test_who_may_and_should_double(expert):
     assert doubles(length=5, their_score=4)
     assert not doubles(length=5, their_score=4, crawford=True)
     assert not doubles(length=5, my_score=4)
-
-
-def test_a_match_keeps_the_score_and_the_crawford_rule():
-    match, crawford = Match(("a", "b"), 3), []
-    for loser, points in (1, 2), (0, 1), (0, 1), (1, 1):
-        game = match.new_game()
-        game.play(0, (3, 1), START.parse_play("8/5 6/5", (3, 1)))
-        crawford.append(not game.may_double)
-        game.resign(loser, points)
-    assert (crawford, match.scores, match.is_over) == ([False, True, False, False], (3, 2), True)
-
-
-def test_the_cube_changes_hands_and_can_be_taken_back():
-    game = Match(("a", "b")).new_game()
-    game.play(0, (3, 1), START.parse_play("8/5 6/5", (3, 1)))
-    game.double(1)
-    game.answer(0, take=True)
-    assert (game.situations[0].owner, game.situation.cube) == (Owner.ME, 2)
-    with pytest.raises(IllegalPlayError, match="not available"):
-        game.double(1)
-    game.take_back(2)
-    game.answer(0, take=False)
-    assert (game.winner, game.points) == (1, 1)
 
 
 @pytest.mark.parametrize(

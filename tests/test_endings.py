@@ -13,7 +13,7 @@ from reference import ROLLS, chance
 
 from tdgammon import Owner, Position, Situation, load_agent
 from tdgammon.engine import bearoff
-from tdgammon.game.ids import Scene
+from tdgammon.formats.ids import Scene
 from tdgammon.game.situation import CUBELESS
 
 SITUATIONS = [

@@ -4,7 +4,7 @@ import pytest
 
 from tdgammon import load_agent
 from tdgammon.errors import PositionError
-from tdgammon.game.ids import read_question
+from tdgammon.formats.ids import read_question
 
 LEVELS = ["expert", "expert@2", "expert@best"]
 

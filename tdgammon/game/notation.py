@@ -16,6 +16,8 @@ MAX_LENGTH = 200
 Route = tuple[int, ...]
 
 _PLACES = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF} | {str(point): point for point in range(BAR + 1)}
+# Nearly every word of a match file is one of these, so they are looked up and not parsed.
+_PLAIN_HOPS = {f"{a}/{b}": (_PLACES[a], _PLACES[b]) for a in _PLACES for b in _PLACES if _PLACES[a] > _PLACES[b]}
 _NO_MOVES = {"", NO_MOVE, "cannot move", "can't move", "pass"}
 _LINK = re.compile(r"\s*[/\-\u2013]\s*")
 _REPEAT = re.compile(r"\s*\(\s*([1-4])\s*\)")
@@ -34,8 +36,8 @@ def _name(place: int) -> str:
     return "bar" if place == BAR else "off" if place == OFF else str(place)
 
 
-def write_hops(hops: Sequence[Hop]) -> str:
-    """Standard notation: one checker's hops are merged unless it hits on the way, and repeats are counted."""
+def merged(hops: Sequence[Hop]) -> list[Route]:
+    """A route for each checker, which stops on the way only where it hits."""
     routes: list[list[int]] = []
     hits = {hop.target for hop in hops if hop.hit}
     for hop in sorted(hops, reverse=True):
@@ -44,21 +46,33 @@ def write_hops(hops: Sequence[Hop]) -> str:
             routes.append([hop.source, hop.target])
         else:
             route[len(route) - (hop.source not in hits) :] = [hop.target]
-    words = []
-    for stops, count in Counter(map(tuple, routes)).items():
+    return list(map(tuple, routes))
+
+
+def write_hops(hops: Sequence[Hop]) -> str:
+    """Standard notation: one checker's hops are merged, and repeats are counted."""
+    words, hits = [], {hop.target for hop in hops if hop.hit}
+    for stops, count in Counter(merged(hops)).items():
         landings = [_name(place) + "*" * (place in hits) for place in stops[1:]]
         hits -= set(stops[1:])
         words.append("/".join([_name(stops[0]), *landings]) + (f"({count})" if count > 1 else ""))
     return " ".join(words) or NO_MOVE
 
 
-def read_routes(text: str) -> list[Route]:
+def plain_hops(hops: Sequence[Hop]) -> str:
+    """A word for each die and no marks, as engines write plays: `bar/22 22/21`."""
+    return " ".join(f"{_name(hop.source)}/{_name(hop.target)}" for hop in hops)
+
+
+def read_routes(text: str) -> tuple[Route, ...]:
     """The routes in any of `8/5 6/5`, `8-5,6-5`, `8 5 6 5`, `bar/22*`, `6/off`, `13/10(2)` and `24/18*/13`."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise UnreadablePlayError(f"a play is text of up to {MAX_LENGTH} characters, such as 8/5 6/5")
+    if None not in (looked_up := tuple(map(_PLAIN_HOPS.get, text.replace("*", " ").split()))):
+        return looked_up  # type: ignore[return-value]
     plain = " ".join(text.lower().replace("*", " ").replace(",", " ").split())
     if plain in _NO_MOVES:
-        return []
+        return ()
     words = iter(_REPEAT.sub(r"x\1 ", _LINK.sub("/", plain)).split())
     routes = []
     for word in words:
@@ -72,7 +86,7 @@ def read_routes(text: str) -> list[Route]:
             ) from None
         if any(source <= target for source, target in pairwise(route)):
             raise IllegalPlayError(f"checkers move from high points to low ones, not {'/'.join(map(_name, route))}")
-    return routes
+    return tuple(routes)
 
 
 def explain_illegal(
