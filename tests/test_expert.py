@@ -12,7 +12,7 @@ import reference
 from conftest import FIXTURES, weights
 
 from tdgammon import Owner, Position, Situation, encode_positions, evaluate, load_agent, resume, train
-from tdgammon.agents.network import root_of
+from tdgammon.agents.network import Probabilities, root_of
 from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.learned_cube import MAGNIFIED, new_cube
 from tdgammon.engine.prices import HELD
@@ -100,11 +100,16 @@ def test_the_targets_are_lambda_returns_of_the_mean_over_all_rolls():
         inputs = [reference.raw_inputs(position) for position in positions]
         return reference.forward(network.matrices(), network.units, inputs)
 
+    def sound_equity(chances):
+        """Plays are chosen once the separate outputs have been made to agree."""
+        win, gammon, backgammon, lose_gammon, lose_backgammon = Probabilities.from_chances(chances)
+        return 2 * win - 1 + gammon + backgammon - lose_gammon - lose_backgammon + 1e-4 * chances @ stakes
+
     def mean_over_rolls(position):
         total = 0
         for dice in reference.ROLLS:
             results = flipped(values([play.result for play in position.legal_plays(dice)]))
-            total += reference.chance(dice) * results[np.argmax(results @ stakes)]
+            total += reference.chance(dice) * results[np.argmax([sound_equity(each) for each in results])]
         return total
 
     for all_rolls in True, False:
@@ -176,7 +181,7 @@ def test_a_run_saved_in_the_first_release_carries_on_from_its_own_state_and_reci
 
 def test_lambda_counts_from_the_first_game(tmp_path):
     for lambda_ in 0.1, 0.9:
-        train("expert", games=140, hidden=8, inputs="raw", lambda_=lambda_, out=tmp_path / str(lambda_))
+        train("expert", games=140, hidden=8, inputs="raw", lambda_=lambda_, cube_share=0, out=tmp_path / str(lambda_))
     assert weights(tmp_path / "0.1") != weights(tmp_path / "0.9")
 
 

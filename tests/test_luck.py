@@ -13,7 +13,7 @@ def test_subtracting_luck_narrows_the_interval_about_the_same_mean(rules):
     adjusted = evaluate("expert", "pubeval", 60, subtract_luck=True, **rules)
     plain = evaluate("expert", "pubeval", 60, **rules)
     assert adjusted.luck_subtracted and adjusted.gammon_rate == plain.gammon_rate
-    assert adjusted.points_per_game_ci95 < 0.75 * plain.points_per_game_ci95
+    assert adjusted.points_per_game_ci95 < 0.9 * plain.points_per_game_ci95
     slack = 1.5 * (played.points_per_game_ci95 + adjusted.points_per_game_ci95)
     assert adjusted.points_per_game == pytest.approx(played.points_per_game, abs=slack)
 

@@ -98,7 +98,8 @@ class RunFolder:
     def read_plan(self, recipes: Mapping[str, Any]) -> tuple[Settings, Any]:
         """The run's settings and its recipe. `recipes` has each preset's kind of recipe."""
         with read_archive(self.path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, _, _):
-            settings = record(Settings, metadata["settings"])
+            # Runs of the first release did not learn the cube.
+            settings = record(Settings, {"cube_share": 0.0} | of_kind(dict, metadata["settings"]))
             kind = recipes[settings.preset]
             if "recipe" not in metadata:
                 return settings, kind.of_first_release(settings)
