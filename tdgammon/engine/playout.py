@@ -89,14 +89,16 @@ def _by_roll(search: Search, batch: Boards, turn: int, replies: Filter | None) -
     return search.by_roll(batch.subset(rows), 1, replies).reshape(-1, len(ROLLS), VALUE_LANES)[spread_out]
 
 
-def _move(search: Search, batch: Boards, rolls: Array, plies: int) -> Boards:
+def _move(search: Search, batch: Boards, rolls: Array, plies: int, horizon: int) -> tuple[Boards, Array, Array]:
+    """The boards after each game's play, their values at a glance, and whether those are beyond doubt."""
     if not plies:
-        return search.reply(batch, ALL_ROLLS[0, rolls, None], SELF_PLAY_FILTER, QUICK_HORIZON).results
-    results = np.empty_like(batch.boards)
+        replies = search.reply(batch, ALL_ROLLS[0, rolls, None], SELF_PLAY_FILTER, horizon)
+        return replies.results, replies.values, replies.settled
+    results = Boards(np.empty_like(batch.boards), batch.sides ^ 1, batch.prices)
     for game, (die, other_die) in enumerate(ROLLS[rolls].tolist()):
         ranking = rank_plays(search, batch.subset(slice(game, game + 1)), (die, other_die), plies, Filters())
-        results[game] = ranking.results.boards[ranking.order()[0]]
-    return Boards(results, batch.sides ^ 1, batch.prices)
+        results.boards[game] = ranking.results.boards[ranking.order()[0]]
+    return results, *search.glance(results, horizon)
 
 
 def play_out(
@@ -121,9 +123,9 @@ def play_out(
     )
     playing, acted = np.arange(len(boards)), np.repeat([start.doubled is not None for start in starts], games)
     totals, expected = np.zeros((2, len(boards), EQUITY + 1))
+    values, settled = search.glance(batch, HORIZON)
     for turn, weight in enumerate(weights):
         rolls = random.permutation(_THROWS)[playing % games]
-        values, settled = search.glance(batch, QUICK_HORIZON if turn else HORIZON)
         open_ = np.flatnonzero(~settled)
         if subtract_luck:
             by_roll = _by_roll(search, batch.subset(open_), turn, replies)
@@ -148,5 +150,7 @@ def play_out(
         if turn == len(weights) - 1 or not going.any():
             break
         playing = playing[going]
-        batch = _move(search, Boards(batch.boards, sides, cubes.prices).subset(going), rolls[going], plies)
+        # With the luck left in, its noise would drown what solving the larger endings adds.
+        batch, horizon = Boards(batch.boards, sides, cubes.prices).subset(going), QUICK_HORIZON * subtract_luck
+        batch, values, settled = _move(search, batch, rolls[going], plies, horizon)
     return totals.reshape(len(starts), games, -1)
