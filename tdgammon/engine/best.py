@@ -18,10 +18,9 @@ from tdgammon.game.situation import Situation
 from tdgammon.vectors import Array
 
 PLIES = 2
-# What two plays have in common cancels, so the gap between them shows sooner than a board's own error does.
-_PLAY_WEIGHTS, _CUBE_WEIGHTS = ([0, 0, *0.8 ** np.arange(1, turns + 1)] for turns in (4, 6))
+_WEIGHTS = [0, 0, *0.8 ** np.arange(1, 5)]
 _CLOSE_PLAYS = 0.02
-_CLOSE_CUBE = 0.05
+_CLOSE_CUBE = 0.03
 _MOST_BLOCKS = 6
 # More games are played while a wrong choice is expected to cost more than this.
 _REGRET = 2e-4
@@ -39,7 +38,6 @@ def _sample(
     search: Search,
     starts: list[Start],
     situation: Situation,
-    weights: list[float],
     in_doubt: Callable[[Array, Array], Array],
 ) -> tuple[Array, Array]:
     """Each start's mean surprise, and its games. `in_doubt` picks, from the rows still played, those that need more."""
@@ -48,7 +46,9 @@ def _sample(
     for block in range(_MOST_BLOCKS):
         part = slice(block * BLOCK, end := (block + 1) * BLOCK)
         left = [starts[row] for row in rows]
-        samples[rows, part] = play_out(search, left, situation, (_SEED, block), weights, replies=Filters().last_replies)
+        samples[rows, part] = play_out(
+            search, left, situation, (_SEED, block), _WEIGHTS, replies=Filters().last_replies
+        )
         games[rows] = end
         if len(rows := in_doubt(rows, samples[rows, :end, EQUITY])) < 2:
             break
@@ -76,9 +76,7 @@ def settle_plays(search: Search, ranking: Ranking, situation: Situation, played:
         ]
         return rows[(np.array(regrets) > _REGRET) | (np.arange(len(rows)) == leader)]
 
-    surprises, games[close] = _sample(
-        search, [Start(boards[row]) for row in close], situation.turned(), _PLAY_WEIGHTS, in_doubt
-    )
+    surprises, games[close] = _sample(search, [Start(boards[row]) for row in close], situation.turned(), in_doubt)
     # The other plays move with the search's favourite, so that they stay as far behind it as the search found.
     changes = np.where(ranking.settled[:, None], 0, surprises[0])
     changes[close] = surprises
@@ -105,7 +103,7 @@ def settle_cube(search: Search, board: bytes, situation: Situation, values: list
         doubling = _expected_regret(min(now[TAKEN], 1) - now[HELD], samples[1] * (now[TAKEN] < 1) - samples[0])
         return rows if max(doubling, _expected_regret(now[TAKEN] - 1, samples[1])) > _REGRET else rows[:0]
 
-    (held, taken), _ = _sample(search, [Start(board, False), Start(board, True)], situation, _CUBE_WEIGHTS, in_doubt)
+    (held, taken), _ = _sample(search, [Start(board, False), Start(board, True)], situation, in_doubt)
     return [
         *(values[:CHANCE_LANES] + held[:CHANCE_LANES]).tolist(),
         *corrected(float(held[EQUITY]), float(taken[EQUITY]))[HELD:],
