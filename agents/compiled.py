@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Sequence
 
 from tdgammon.agents.base import Agent
-from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.players import RANDOM, Player, choose_hops, new_player
+from tdgammon.engine.scorer import Brain
 from tdgammon.errors import check_whole
 from tdgammon.game.dice import MAX_SEED, restart
 from tdgammon.game.position import Play, Position, check_dice, trusted_play

@@ -8,21 +8,21 @@ from typing import NamedTuple
 from tdgammon.agents.base import CubeDecision
 from tdgammon.agents.compiled import CompiledAgent
 from tdgammon.engine import best
-from tdgammon.engine.choice import NO_FILTER, REPLY_FILTER
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.choice import NO_CUT, REPLY_CUT
 from tdgammon.engine.players import NETWORK, Player
 from tdgammon.engine.playout import DOUBLING_SLACK
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN
 from tdgammon.engine.ranking import (
     EXHAUSTIVE,
     MAX_PLIES,
-    Filters,
+    Cuts,
     Ranking,
     best_hops,
     one_board,
     rank_plays,
     value_cube,
 )
+from tdgammon.engine.scorer import Brain
 from tdgammon.engine.search import Boards, Search
 from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.moves import MAX_PLAYS
@@ -110,56 +110,56 @@ class NetworkAgent(CompiledAgent):
     """
 
     def __init__(
-        self, name: str, brain: Brain, plies: int = 0, filters: Filters | None = None, rolls_out: bool = False
+        self, name: str, brain: Brain, plies: int = 0, cuts: Cuts | None = None, rolls_out: bool = False
     ) -> None:
         super().__init__(name, NETWORK, brain)
         self.brain, self.plies = brain, check_whole("the plies of lookahead", plies, 0, MAX_PLIES)
-        self.filters, self.rolls_out = filters or Filters(), rolls_out
-        self._every_play = self.filters._replace(to_network=NO_FILTER)
+        self.cuts, self.rolls_out = cuts or Cuts(), rolls_out
+        self._every_play = self.cuts._replace(to_network=NO_CUT)
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.brain, replies=NO_FILTER if self.filters == EXHAUSTIVE else REPLY_FILTER)
+        return Search(self.brain, replies=NO_CUT if self.cuts == EXHAUSTIVE else REPLY_CUT)
 
     @cached_property
     def without_rollouts(self) -> "NetworkAgent":
         """The same agent, stopping at its lookahead."""
-        plain = NetworkAgent(self.name, self.brain, self.plies, self.filters)
+        plain = NetworkAgent(self.name, self.brain, self.plies, self.cuts)
         plain.search = self.search
         return plain
 
     def player(self) -> Player | None:
         return None if self.plies else self._player()
 
-    def _filters_for(self, situation: Situation) -> Filters:
+    def _cuts_for(self, situation: Situation) -> Cuts:
         # The filter network would drop plays that only the score makes right.
-        return self._every_play if situation.length else self.filters
+        return self._every_play if situation.length else self.cuts
 
     def _rank(
         self,
         position: Position,
         dice: Sequence[int],
         situation: Situation,
-        filters: Filters,
+        cuts: Cuts,
         finalists: int,
         played: Sequence[bytes],
     ) -> tuple[Ranking, Array, Array]:
         """The ranking, its rows from the best down, and each row's games of rollouts."""
         ranking = rank_plays(
-            self.search, root_of(position, situation), check_dice(dice), self.plies, filters, finalists, played
+            self.search, root_of(position, situation), check_dice(dice), self.plies, cuts, finalists, played
         )
         games = best.settle_plays(self.search, ranking, situation, played) if self.rolls_out else 0 * ranking.depths
         return ranking, ranking.order(), games
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         if self.plies:
-            ranking, order, _ = self._rank(position, dice, situation, self._filters_for(situation), 0, ())
+            ranking, order, _ = self._rank(position, dice, situation, self._cuts_for(situation), 0, ())
             return trusted_play(position, ranking.hops.item(order[0]))
         if situation is CUBELESS or situation == CUBELESS:
             return super().choose(position, dice)
         root = root_of(position, situation)
         return trusted_play(
-            position, best_hops(self.search, root, check_dice(dice), self._filters_for(situation).to_network)
+            position, best_hops(self.search, root, check_dice(dice), self._cuts_for(situation).to_network)
         )
 
     def rank(
@@ -195,7 +195,7 @@ class NetworkAgent(CompiledAgent):
     ) -> CubeAnalysis:
         """With `confirm`, an agent that rolls out does so even if the decision is clear."""
         values, exact = value_cube(
-            self.search, root_of(position, situation), self.plies, self.filters, situation.cube_is_live
+            self.search, root_of(position, situation), self.plies, self.cuts, situation.cube_is_live
         )
         if self.rolls_out and situation.cube_is_live and not exact:
             values = best.settle_cube(self.search, position.board, situation, values, confirm)

@@ -17,4 +17,4 @@ def thorough(agent: Agent) -> Agent:
     """The same agent, without the short cuts that a network takes to play millions of games."""
     if type(agent) is not NetworkAgent:
         return agent
-    return _Thorough(agent.name, agent.brain, agent.plies, agent.filters, agent.rolls_out)
+    return _Thorough(agent.name, agent.brain, agent.plies, agent.cuts, agent.rolls_out)

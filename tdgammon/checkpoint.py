@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.learned_cube import cube_inputs
+from tdgammon.engine.scorer import Brain
 from tdgammon.errors import check_choice, check_whole
 from tdgammon.network.archive import Metadata, of_kind, read_archive, write_archive
 

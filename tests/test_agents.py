@@ -27,7 +27,7 @@ from tdgammon import Agent, Owner, Position, Situation, evaluate, load_agent
 from tdgammon.agents import NetworkAgent
 from tdgammon.agents import gnubg as gnubg_module
 from tdgammon.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.scorer import Brain
 from tdgammon.errors import AgentError, CheckpointError
 from tdgammon.formats.ids import Scene
 from tdgammon.network.archive import read_archive

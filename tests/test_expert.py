@@ -13,15 +13,15 @@ from conftest import FIXTURES, weights
 
 from tdgammon import Owner, Position, Situation, encode_positions, evaluate, load_agent, resume, train
 from tdgammon.agents.network import Probabilities, root_of
-from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.learned_cube import MAGNIFIED, new_cube
 from tdgammon.engine.prices import HELD
+from tdgammon.engine.scorer import Brain
 from tdgammon.engine.search import Search
 from tdgammon.errors import SettingError
 from tdgammon.game.situation import CUBELESS
 from tdgammon.network.model import Network
 from tdgammon.training import expert
-from tdgammon.training.actor import Method, play_games
+from tdgammon.training.actor import Teaching, play_games
 from tdgammon.training.learner import Learner
 from tdgammon.training.lessons import new_groups
 from tdgammon.training.objective import Objective, add_group_gradients
@@ -114,7 +114,7 @@ def test_the_targets_are_lambda_returns_of_the_mean_over_all_rolls():
 
     for all_rolls in True, False:
         start, random = root_of(Position.start(), CUBELESS), np.random.default_rng(0)
-        groups = play_games(Search(Brain(network)), start, Method(all_rolls, lambda_), random).groups["value"]
+        groups = play_games(Search(Brain(network)), start, Teaching(all_rolls, lambda_), random).groups["value"]
         assert len(groups.sizes) > 30 and (groups.sizes[:25] == 2).any() == all_rolls
         played = [Position(board.tobytes()) for board in groups.boards[: 2 * 26 : 2]]
         for turn in range(25):
@@ -135,7 +135,7 @@ def test_the_cubes_targets_are_what_the_formula_misses_of_a_deeper_look():
     search = Search(replace(brain, cube=new_cube(brain.network, np.random.default_rng(0))))
     situation = Situation(2, Owner.THEM, length=3, my_score=1, their_score=1)
     start = root_of(Position.start(), situation)
-    games = [play_games(search, start, Method(True, 0.0, cube), np.random.default_rng(0)) for cube in (False, True)]
+    games = [play_games(search, start, Teaching(True, 0.0, cube), np.random.default_rng(0)) for cube in (False, True)]
     roots = [root_of(Position(board.tobytes()), situation) for board in games[0].groups["value"].boards[::2]]
     missed = np.array([(search.look_ahead(root, 1) - search.glance(root)[0])[0, HELD] for root in roots])
     targets = games[1].groups["cube"].targets[:20:2, 0] / MAGNIFIED

@@ -15,9 +15,9 @@ from tdgammon.agents.network import root_of
 from tdgammon.encoding.features import FEATURE_INPUTS
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.engine import search as search_module
-from tdgammon.engine.evaluator import Brain
 from tdgammon.engine.prices import HELD
-from tdgammon.engine.ranking import EXHAUSTIVE, Filters
+from tdgammon.engine.ranking import EXHAUSTIVE, Cuts
+from tdgammon.engine.scorer import Brain
 from tdgammon.engine.search import Search
 from tdgammon.game.situation import CUBELESS
 from tdgammon.network.model import Network
@@ -72,13 +72,13 @@ def test_search_agrees_with_a_slow_exhaustive_search(expert, plies, count):
 
 def test_the_filter_passes_the_plays_within_a_margin_that_narrows_down_its_list(expert):
     quick, passed = expert.brain.filter, []
-    agent = NetworkAgent("", expert.brain, filters=Filters(to_network=(6, 0.1)))
+    agent = NetworkAgent("", expert.brain, cuts=Cuts(to_network=(6, 0.1)))
     for position, dice in reference.game_decisions(expert, 200, seed=4):
         results = [play.result for play in position.legal_plays(dice)]
         if position.in_contact and not any(result.is_over for result in results):
             theirs = np.sort(reference.forward(quick.matrices(), quick.units, encode_positions(results)).ravel())
             behind = ((theirs - theirs[0]) * np.sqrt(np.arange(len(theirs))))[:6]
-            passed.append(len(agent._rank(position, dice, CUBELESS, agent.filters, 0, ())[1]))
+            passed.append(len(agent._rank(position, dice, CUBELESS, agent.cuts, 0, ())[1]))
             assert sum(behind < 0.095) <= passed[-1] <= sum(behind < 0.105)
     assert set(passed) == {1, 2, 3, 4, 5, 6}
 

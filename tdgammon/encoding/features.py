@@ -65,6 +65,11 @@ SIDE_FEATURES = (
     "the gammon is saved",
 )
 SHARED_FEATURES = ("contact", "the race lead over the root of all pips", "the same, squashed, once contact is over")
+# Their places, in the same order.
+_PIPS, _HITS, _HIT_COST, _DOUBLE_HITS, _POINTS_ON_BLOT, _MAKES_POINT = range(0, 6)
+_COVERS, _CUT_SHORT, _BREAKS_POINT, _REARMOST, _ESCAPE, _WORST_ESCAPE = range(6, 12)
+_STAYS_OUT, _STAYS_OUT_NOW, _PRIME, _BEST_ANCHOR, _DEEPEST_ANCHOR, _BLOTS, _HOME_BLOTS = range(12, 19)
+_PIPS_TO_PASS, _PIPS_TO_HOME, _CROSSOVERS_LEFT, _SPARE_PIPS, _DEAD, _GAMMON_SAVED = range(19, 25)
 PER_SIDE = len(SIDE_FEATURES)
 FEATURE_INPUTS = RAW_INPUTS + 2 * PER_SIDE + len(SHARED_FEATURES)
 
@@ -102,17 +107,17 @@ def _roll_features(board: Board, out: Array) -> None:
     hits = (by_high | by_low | onward) & blots
     # A float's exponent finds the highest point hit, which is the number of pips that the victim loses.
     cost = where(hits != 0, (floats_as_bits(to_floats(hits)) >> 23) - 127, 0)
-    out[1] = share(hits != 0)
-    out[2] = mean(cost) * np.float32(1 / 12)
-    out[3] = share((hits & hits - 1 != 0) & ((by_high | by_low) & blots != 0))
-    out[7] = share((by_high == 0) | (by_low == 0)) if mine(board > 0) > HOME else 0
+    out[_HITS] = share(hits != 0)
+    out[_HIT_COST] = mean(cost) * np.float32(1 / 12)
+    out[_DOUBLE_HITS] = share((hits & hits - 1 != 0) & ((by_high | by_low) & blots != 0))
+    out[_CUT_SHORT] = share((by_high == 0) | (by_low == 0)) if mine(board > 0) > HOME else 0
     # Builders are the checkers that can move without giving up a point.
     high_builder, low_builder, onward_builder = steps(mine((board > 0) & (board != 2)), on_bar, landings)
     pairs = high_builder & low_builder & (0 if on_bar else POINTS)
-    out[4] = share(pairs & blots != 0)
-    out[5] = share(pairs & (_INNER_POINTS & ~mine(board > 1)) != 0)
-    out[6] = share((high_builder | low_builder | onward_builder) & (mine(board == 1) & HOME) != 0)
-    out[8] = share((by_high != 0) & (high_builder == 0) | (by_low != 0) & (low_builder == 0))
+    out[_POINTS_ON_BLOT] = share(pairs & blots != 0)
+    out[_MAKES_POINT] = share(pairs & (_INNER_POINTS & ~mine(board > 1)) != 0)
+    out[_COVERS] = share((high_builder | low_builder | onward_builder) & (mine(board == 1) & HOME) != 0)
+    out[_BREAKS_POINT] = share((by_high != 0) & (high_builder == 0) | (by_low != 0) & (low_builder == 0))
 
 
 @inline
@@ -138,37 +143,37 @@ def _side_features(board: Board, out: Array) -> None:
     contact = rearmost > their_rearmost
     for index in range(PER_SIDE):
         out[index] = 0
-    out[0] = pips(board) / 100
-    out[9] = rearmost / 24
-    out[20] = _pips_beyond(board, HOME_SIZE, BAR) / 100
-    out[21] = crossovers(board) / 15
-    out[23] = (lane(board, 1) + lane(board, 2) * 0.6 + max(lane(board, 3) - 2, 0) * 0.4) / 5
-    out[24] = lane(board, OFF) > 0
+    out[_PIPS] = pips(board) / 100
+    out[_REARMOST] = rearmost / 24
+    out[_PIPS_TO_HOME] = _pips_beyond(board, HOME_SIZE, BAR) / 100
+    out[_CROSSOVERS_LEFT] = crossovers(board) / 15
+    out[_DEAD] = (lane(board, 1) + lane(board, 2) * 0.6 + max(lane(board, 3) - 2, 0) * 0.4) / 5
+    out[_GAMMON_SAVED] = lane(board, OFF) > 0
     if not contact:
         return
     _roll_features(board, out)
-    out[10] = 1 - _escapes(blocks, rearmost) / 36
+    out[_ESCAPE] = 1 - _escapes(blocks, rearmost) / 36
     fewest = 36
     for point in range(15, BAR + 1):
         fewest = min(fewest, _escapes(blocks, point))
-    out[11] = 1 - fewest / 36
-    out[12] = count_bits(made & HOME) ** 2 / 36
-    out[13] = out[12] if their_rearmost == 0 else 0
+    out[_WORST_ESCAPE] = 1 - fewest / 36
+    out[_STAYS_OUT] = count_bits(made & HOME) ** 2 / 36
+    out[_STAYS_OUT_NOW] = out[_STAYS_OUT] if their_rearmost == 0 else 0
     in_range = -(2 << their_rearmost)
     prime, length = made & in_range, 0
     for _ in range(HOME_SIZE):
         length += prime != 0
         prime &= prime >> 1
-    out[14] = length**2 / 36
+    out[_PRIME] = length**2 / 36
     anchors = made & _ANCHOR_POINTS
     if anchors:
-        out[15] = (BAR - lowest_bit(anchors)) / 7
-        out[16] = (BAR - highest_bit(anchors)) / 7 if anchors & anchors - 1 else 0
+        out[_BEST_ANCHOR] = (BAR - lowest_bit(anchors)) / 7
+        out[_DEEPEST_ANCHOR] = (BAR - highest_bit(anchors)) / 7 if anchors & anchors - 1 else 0
     exposed = mine(board == 1) & POINTS & in_range
-    out[17] = count_bits(exposed) / 4
-    out[18] = count_bits(exposed & HOME) / 2
-    out[19] = _pips_beyond(board, their_rearmost, BAR) / 100
-    out[22] = min(_pips_beyond(board, HOME_SIZE - 1, 17), 60) / 60
+    out[_BLOTS] = count_bits(exposed) / 4
+    out[_HOME_BLOTS] = count_bits(exposed & HOME) / 2
+    out[_PIPS_TO_PASS] = _pips_beyond(board, their_rearmost, BAR) / 100
+    out[_SPARE_PIPS] = min(_pips_beyond(board, HOME_SIZE - 1, 17), 60) / 60
 
 
 @inline

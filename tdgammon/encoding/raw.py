@@ -26,18 +26,18 @@ _POINT_CODES = np.array([(n >= 1, n >= 2, n >= 3, max(n - 3, 0) / 2) for n in ra
 
 def _checker_tables() -> tuple[Array, Array]:
     """For the nth checker in each slot, the one input that it raises once the board is turned, and by how much."""
-    units, amounts = np.zeros((SLOTS, CHECKERS + 1), np.int32), np.zeros((SLOTS, CHECKERS + 1), np.float32)
+    indices, amounts = np.zeros((SLOTS, CHECKERS + 1), np.int32), np.zeros((SLOTS, CHECKERS + 1), np.float32)
     unit_in_point = np.clip(np.arange(CHECKERS + 1) - 1, 0, PER_POINT - 1)
     for first_slot, side in (0, 1), (THEIRS, 0):
         points = slice(first_slot + 1, first_slot + BAR)
-        units[points] = side * PER_SIDE + PER_POINT * np.arange(24)[:, None] + unit_in_point
+        indices[points] = side * PER_SIDE + PER_POINT * np.arange(24)[:, None] + unit_in_point
         amounts[points, 1:] = np.diff(_POINT_CODES.sum(axis=1))
-        units[first_slot + BAR], amounts[first_slot + BAR] = BAR_INPUT + side, 1 / 2
-        units[first_slot + OFF], amounts[first_slot + OFF] = OFF_INPUT + side, 1 / CHECKERS
-    return units, amounts
+        indices[first_slot + BAR], amounts[first_slot + BAR] = BAR_INPUT + side, 1 / 2
+        indices[first_slot + OFF], amounts[first_slot + OFF] = OFF_INPUT + side, 1 / CHECKERS
+    return indices, amounts
 
 
-_CHECKER_UNITS, _CHECKER_AMOUNTS = _checker_tables()
+_CHECKER_INDICES, _CHECKER_AMOUNTS = _checker_tables()
 
 
 @inline
@@ -53,12 +53,12 @@ def encode_raw(board: Board, inputs: Array) -> None:
 
 
 @inline
-def _list_transfer(board: Board, source: int, target: int, units: Array, amounts: Array, count: int) -> Board:
+def _list_transfer(board: Board, source: int, target: int, indices: Array, amounts: Array, count: int) -> Board:
     leaving, arriving = np.uint8(lane(board, source)), np.uint8(lane(board, target) + 1)
     source_slot, target_slot = np.uint8(source), np.uint8(target)
-    units[count], amounts[count] = _CHECKER_UNITS[source_slot, leaving], -_CHECKER_AMOUNTS[source_slot, leaving]
-    units[count + 1], amounts[count + 1] = (
-        _CHECKER_UNITS[target_slot, arriving],
+    indices[count], amounts[count] = _CHECKER_INDICES[source_slot, leaving], -_CHECKER_AMOUNTS[source_slot, leaving]
+    indices[count + 1], amounts[count + 1] = (
+        _CHECKER_INDICES[target_slot, arriving],
         _CHECKER_AMOUNTS[target_slot, arriving],
     )
     slots = lane_numbers(board)
@@ -66,7 +66,7 @@ def _list_transfer(board: Board, source: int, target: int, units: Array, amounts
 
 
 @inline
-def list_changes(board: Board, hops: int, result: Board, units: Array, amounts: Array) -> int:
+def list_changes(board: Board, hops: int, result: Board, indices: Array, amounts: Array) -> int:
     """List how the inputs of `turned(result)` differ from those of `turned(board)`, and return the list's length.
 
     One checker more or less changes one input, so a play changes only a few.
@@ -74,11 +74,11 @@ def list_changes(board: Board, hops: int, result: Board, units: Array, amounts: 
     count = 0
     hit = bits(result < board) >> THEIRS
     while hops:
-        board = _list_transfer(board, hop_source(hops), hop_target(hops), units, amounts, count)
+        board = _list_transfer(board, hop_source(hops), hop_target(hops), indices, amounts, count)
         hops >>= HOP_BITS
         count += 2
     while hit:
-        board = _list_transfer(board, THEIRS + lowest_bit(hit), THEIRS + BAR, units, amounts, count)
+        board = _list_transfer(board, THEIRS + lowest_bit(hit), THEIRS + BAR, indices, amounts, count)
         hit &= hit - 1
         count += 2
     return count

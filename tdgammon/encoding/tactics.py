@@ -68,8 +68,12 @@ SIDE_TACTICS = (
 )
 PER_SIDE = len(SIDE_TACTICS)
 TACTICS_INPUTS = FEATURE_INPUTS + 2 * PER_SIDE
-_USES = SIDE_TACTICS.index("rolls that make a point from the 3 to the 7")
-_OUTLOOK = SIDE_TACTICS.index("rolls that must leave a blot")
+# Their places, in the same order.
+_BEARING_OFF, _ODD, _ODD_HIGHEST, _ODD_TWO_HIGHEST, _GAPS, _ODD_HOPS = range(0, 6)
+_NEARLY_SAVED, _ROOT_PIPS, _FOURS, _FIVES, _POINTS_IN_RANGE, _CHECKERS_IN_RANGE = range(6, 12)
+_MAKES_POINT, _MAKES_ANCHOR, _HITS_OR_MAKES, _ANY_USE, _ESCAPES, _HITS_SAFELY = range(12, 18)
+_HITS_OR_COVERS, _LENGTHENS, _STUCK, _LEAVES_BLOT, _LEAVES_TWO, _BLOTS_LEFT = range(18, 24)
+_COST, _HARM, _GOOD, _MUCH_GOOD = range(24, 28)
 _SHOTS = SIDE_TACTICS.index("rolls that hit on the 1 point")
 
 _GOOD_POINTS = 0b11111000
@@ -90,20 +94,20 @@ def _count_checkers(board: Board, in_range: int, out: Array) -> None:
     rearmost = highest_bit(occupied | 1)
     nearer = (1 << rearmost) - 1
     if occupied <= HOME:
-        out[0] = 1
-        out[1] = CHECKERS - lane(board, OFF) & 1
-        out[2] = lane(board, rearmost) & 1
-        out[3] = lane(board, rearmost) + lane(board, highest_bit(occupied & nearer | 1)) & 1
-    out[4] = count_bits(~occupied & nearer & HOME >> 1 & POINTS) / 3
+        out[_BEARING_OFF] = 1
+        out[_ODD] = CHECKERS - lane(board, OFF) & 1
+        out[_ODD_HIGHEST] = lane(board, rearmost) & 1
+        out[_ODD_TWO_HIGHEST] = lane(board, rearmost) + lane(board, highest_bit(occupied & nearer | 1)) & 1
+    out[_GAPS] = count_bits(~occupied & nearer & HOME >> 1 & POINTS) / 3
     if lane(board, OFF) == 0:
         hops = crossovers(board) + 1
-        out[5] = hops & 1 if hops < 10 else 0
-        out[6] = 1 / (0.7 + 0.3 * hops)
-    out[7] = np.sqrt(np.float32(pips(board))) / 10
-    out[8] = count_bits(mine(board > 3)) / 3
-    out[9] = count_bits(mine(board > 4)) / 2
-    out[10] = count_bits(mine(board > 1) & in_range) / 5
-    out[11] = total(where(from_bits(in_range | 1 << BAR, slots), board, 0)) / CHECKERS
+        out[_ODD_HOPS] = hops & 1 if hops < 10 else 0
+        out[_NEARLY_SAVED] = 1 / (0.7 + 0.3 * hops)
+    out[_ROOT_PIPS] = np.sqrt(np.float32(pips(board))) / 10
+    out[_FOURS] = count_bits(mine(board > 3)) / 3
+    out[_FIVES] = count_bits(mine(board > 4)) / 2
+    out[_POINTS_IN_RANGE] = count_bits(mine(board > 1) & in_range) / 5
+    out[_CHECKERS_IN_RANGE] = total(where(from_bits(in_range | 1 << BAR, slots), board, 0)) / CHECKERS
 
 
 @inline
@@ -133,15 +137,15 @@ def _count_uses(board: Board, in_range: int, out: Array, shots: Array) -> None:
     last_block = lowest_bit(POINTS & ~landings & -(1 << max(rearmost - 9, 12)) | 1 << rearmost)
     high_run, low_run, onward_run = steps(1 << rearmost, on_bar, landings)
     escapes = (high_run | low_run | onward_run) & (1 << last_block) - 1
-    out[0] = share(made & _GOOD_POINTS != 0)
-    out[1] = share(made & _ANCHORS != 0)
-    out[2] = share(hits | made & _GOOD_POINTS != 0)
-    out[3] = share(hits | made & (_GOOD_POINTS | _ANCHORS) | escapes != 0)
-    out[4] = share(escapes != 0)
-    out[5] = share(hits & (pairs | ~HOME) != 0)
-    out[6] = share(hits | made & (single & HOME) != 0)
-    out[7] = share(made & ((held << 1 | held >> 1) & in_range & _NEAR_SIDE) != 0)
-    out[8] = share(by_high | by_low == 0) if occupied > HOME else 0
+    out[_MAKES_POINT] = share(made & _GOOD_POINTS != 0)
+    out[_MAKES_ANCHOR] = share(made & _ANCHORS != 0)
+    out[_HITS_OR_MAKES] = share(hits | made & _GOOD_POINTS != 0)
+    out[_ANY_USE] = share(hits | made & (_GOOD_POINTS | _ANCHORS) | escapes != 0)
+    out[_ESCAPES] = share(escapes != 0)
+    out[_HITS_SAFELY] = share(hits & (pairs | ~HOME) != 0)
+    out[_HITS_OR_COVERS] = share(hits | made & (single & HOME) != 0)
+    out[_LENGTHENS] = share(made & ((held << 1 | held >> 1) & in_range & _NEAR_SIDE) != 0)
+    out[_STUCK] = share(by_high | by_low == 0) if occupied > HOME else 0
 
 
 @inline
@@ -169,9 +173,14 @@ def _look_ahead(board: Board, in_range: int, out: Array) -> None:
     nothing, exposed = load(_PRICES, (0, 0), ROLL_LANES) * 0, from_bits(in_range, ROLL_LANES)
     change = best_costs(board, Prices(where(exposed, 1, nothing), nothing, nothing, nothing))
     blots = widened(change) + count_bits(mine(board == 1) & in_range)
-    out[0], out[1], out[2] = share(blots > 0), share(blots > 1), mean(blots) / 2
+    out[_LEAVES_BLOT], out[_LEAVES_TWO], out[_BLOTS_LEFT] = share(blots > 0), share(blots > 1), mean(blots) / 2
     cost = widened(best_costs(board, _rough_prices(board, exposed)))
-    out[3], out[4], out[5], out[6] = mean(cost) / 4, share(cost > 0), share(cost <= -3), share(cost <= -6)
+    out[_COST], out[_HARM], out[_GOOD], out[_MUCH_GOOD] = (
+        mean(cost) / 4,
+        share(cost > 0),
+        share(cost <= -3),
+        share(cost <= -6),
+    )
 
 
 @helper
@@ -183,8 +192,8 @@ def _side_tactics(board: Board, out: Array) -> None:
         out[index] = 0
     _count_checkers(board, in_range, out)
     if mine(board > 0) & ~passed:
-        _count_uses(board, in_range, out[_USES:], out[_SHOTS:])
-        _look_ahead(board, in_range, out[_OUTLOOK:])
+        _count_uses(board, in_range, out, out[_SHOTS:])
+        _look_ahead(board, in_range, out)
 
 
 @inline

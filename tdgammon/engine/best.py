@@ -12,7 +12,7 @@ import numpy as np
 from tdgammon.engine.chances import CHANCE_LANES
 from tdgammon.engine.playout import BLOCK, EQUITY, Start, play_out
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN
-from tdgammon.engine.ranking import Filters, Ranking, doubt
+from tdgammon.engine.ranking import Cuts, Ranking, doubt
 from tdgammon.engine.search import Search
 from tdgammon.game.situation import Situation
 from tdgammon.vectors import Array
@@ -46,9 +46,7 @@ def _sample(
     for block in range(_MOST_BLOCKS):
         part = slice(block * BLOCK, end := (block + 1) * BLOCK)
         left = [starts[row] for row in rows]
-        samples[rows, part] = play_out(
-            search, left, situation, (_SEED, block), _WEIGHTS, replies=Filters().last_replies
-        )
+        samples[rows, part] = play_out(search, left, situation, (_SEED, block), _WEIGHTS, replies=Cuts().last_replies)
         games[rows] = end
         if len(rows := in_doubt(rows, samples[rows, :end, EQUITY])) < 2:
             break

@@ -99,17 +99,17 @@ def correct(
     """After `price_chances`, add the learned corrections to the equities in `values`."""
     network, tape = cube.network, cube.tape
     first, depth = network.shape[0], len(network.shape)
-    inputs, units, amounts, shared = tape.outputs[0], tape.units[0, 0], tape.amounts[0, 0], tape.deltas[0, 0]
+    inputs, indices, amounts, shared = tape.outputs[0], tape.indices[0, 0], tape.amounts[0, 0], tape.deltas[0, 0]
     _describe_board(board, chances, table, hidden, first.inputs, inputs[0])
     inputs[0, first.inputs] = 1  # It multiplies the biases.
     for unit in range(_STATE_INPUTS):
         inputs[0, unit] = 0
-    count = list_active(inputs[0], first.inputs + 1, units, amounts)
-    add_rows(network.weights, first, units, amounts, count, tape.sums[0, 0], shared)
+    count = list_active(inputs[0], first.inputs + 1, indices, amounts)
+    add_rows(network.weights, first, indices, amounts, count, tape.sums[0, 0], shared)
     for place in range(prices.count):
         _describe_state(prices.distinct[place], prices, values, cube.notes, inputs[place])
-        count = list_active(inputs[place], _STATE_INPUTS, units, amounts)
-        add_rows(network.weights, first, units, amounts, count, shared, tape.sums[1, place])
+        count = list_active(inputs[place], _STATE_INPUTS, indices, amounts)
+        add_rows(network.weights, first, indices, amounts, count, shared, tape.sums[1, place])
         activate_layer(first, tape.sums[1, place], tape.outputs[1, place])
     forward_layers(network, tape, prices.count, 1, depth, None)
     for state in range(STATES - 1, -1, -1):

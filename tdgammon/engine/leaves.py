@@ -10,13 +10,13 @@ import numpy as np
 
 from tdgammon.engine.bearoff import bearoff_chances, in_table
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.choice import NO_FILTER, Filter, shortlist_plays
+from tdgammon.engine.choice import NO_CUT, Cut, shortlist_plays
 from tdgammon.engine.cube import best_of, for_last_mover, preference, price_chances, read_values
 from tdgammon.engine.endings import Endings, forget_endings, is_solvable, solve
-from tdgammon.engine.evaluator import FINISH_BONUS, Evaluator, focus, forget, network_chances
 from tdgammon.engine.learned_cube import LearnedCube, copy_inputs, correct
 from tdgammon.engine.prices import HELD, STATES, VALUE_LANES
 from tdgammon.engine.recall import Recall, board_key, clear, find, new_recall, remember
+from tdgammon.engine.scorer import FINISH_BONUS, Scorer, focus, forget, network_chances
 from tdgammon.game.board import SLOTS, points_won, read_board, turned, write_board
 from tdgammon.game.moves import MAX_PLAYS
 from tdgammon.jit import kernel
@@ -57,14 +57,14 @@ def new_leaves() -> Leaves:
 
 @kernel
 def list_plays(
-    evaluator: Evaluator,
+    scorer: Scorer,
     leaves: Leaves,
     boards: Array,
     sides: Array,
     prices: Array,
     dice: Array,
     first: int,
-    width: Filter,
+    cut: Cut,
     horizon: int,
     extras: Array,
 ) -> tuple[int, int]:
@@ -73,23 +73,23 @@ def list_plays(
     `dice[n]` holds the rolls of board n, or a lone row serves all. If there are `extras`, turn t also gets the rejected
     plays that the fractions in `extras[t]` pick.
     """
-    rolls, rows, turn, count = dice.shape[1], evaluator.shortlist, first, 0
+    rolls, rows, turn, count = dice.shape[1], scorer.shortlist, first, 0
     while turn < len(boards) * rolls and count + MAX_PLAYS <= ROWS:
         number, roll = divmod(turn, rolls)
         board, side, both = read_board(boards, number), sides[number], dice[number % len(dice), roll]
         if roll == 0 or turn == first:
-            focus(evaluator, board)
-        wanted = NO_FILTER if horizon and is_solvable(evaluator.bearoff, board, horizon) else width
+            focus(scorer, board)
+        wanted = NO_CUT if horizon and is_solvable(scorer.bearoff, board, horizon) else cut
         stakes = load(prices[side].stakes, 0, CHANCE_LANES)
-        passed, listed = shortlist_plays(evaluator, board, (both[0], both[1]), stakes, wanted)
+        passed, listed = shortlist_plays(scorer, board, (both[0], both[1]), stakes, wanted)
         for extra in range(min(extras.shape[1], listed - passed)):
             other = passed + int(extras[turn, extra] * (listed - passed))
             rows[passed], rows[other] = rows[other], rows[passed]
             passed += 1
         leaves.starts[turn - first] = count
         for index in range(passed):
-            write_board(leaves.boards, count, turned(read_board(evaluator.plays.boards, rows[index])))
-            leaves.sides[count], leaves.hops[count] = side ^ 1, evaluator.plays.hops[rows[index]]
+            write_board(leaves.boards, count, turned(read_board(scorer.plays.boards, rows[index])))
+            leaves.sides[count], leaves.hops[count] = side ^ 1, scorer.plays.hops[rows[index]]
             count += 1
         turn += 1
     leaves.starts[turn - first] = count
@@ -129,16 +129,14 @@ def look_up(endings: Endings, leaves: Leaves, count: int, prices: Array, horizon
 
 
 @kernel
-def estimate(
-    evaluator: Evaluator, cube: LearnedCube, leaves: Leaves, count: int, prices: Array, lessons: Array
-) -> None:
+def estimate(scorer: Scorer, cube: LearnedCube, leaves: Leaves, count: int, prices: Array, lessons: Array) -> None:
     """After `look_up`, give every leaf its values, and those for the side that has just moved.
 
     If `lessons` has room, `lessons[row, place]` gets the learned cube's inputs for each distinct state, and the
     equities stay the formula's.
     """
-    forget(evaluator)
-    hidden = evaluator.tape.outputs[len(evaluator.deep.shape) - 1, 0]
+    forget(scorer)
+    hidden = scorer.tape.outputs[len(scorer.deep.shape) - 1, 0]
     for row in range(count):
         board, listed, kind = read_board(leaves.boards, row), prices[leaves.sides[row]], leaves.kinds[row]
         values = leaves.values[row]
@@ -147,14 +145,12 @@ def estimate(
             store(values, 0, read_values(leaves.values, leaves.originals[row]))
         elif kind > EXACT:
             if kind == UNKNOWN:
-                store(values, 0, network_chances(evaluator, board))
+                store(values, 0, network_chances(scorer, board))
             chances = load(values, 0, CHANCE_LANES)
             price_chances(chances, board, listed, values, cube.notes)
             if len(cube.network.shape) and listed.count:
                 formula = load(values, HELD, STATES)
-                correct(
-                    cube, board, chances, evaluator.bearoff, hidden[: len(hidden) * (kind != TABLE)], listed, values
-                )
+                correct(cube, board, chances, scorer.bearoff, hidden[: len(hidden) * (kind != TABLE)], listed, values)
                 if len(lessons):
                     store(values, HELD, formula)
                     for place in range(listed.count):

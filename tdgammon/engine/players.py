@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tdgammon.engine.chances import money_stakes
-from tdgammon.engine.choice import PLAYING_FILTER, best_row
-from tdgammon.engine.evaluator import NO_BRAIN, Brain, Evaluator, new_evaluator
+from tdgammon.engine.choice import PLAYING_CUT, best_row
 from tdgammon.engine.pubeval import pubeval_row
+from tdgammon.engine.scorer import NO_BRAIN, Brain, Scorer, new_scorer
 from tdgammon.game.board import SLOTS, START, Board, points_won, read_board, turned
 from tdgammon.game.dice import below, new_stream, restart, roll
 from tdgammon.game.moves import find_plays
@@ -19,28 +19,28 @@ class Player(NamedTuple):
     """One thread's player. All kinds share one type, so that each kernel compiles once."""
 
     kind: int
-    evaluator: Evaluator
+    scorer: Scorer
     stream: Array  # For random choices.
 
 
 def new_player(kind: int, brain: Brain | None = None) -> Player:
-    return Player(kind, new_evaluator(brain or NO_BRAIN), new_stream())
+    return Player(kind, new_scorer(brain or NO_BRAIN), new_stream())
 
 
 @helper
 def choose_row(player: Player, board: Board, dice: tuple[int, int]) -> int:
-    """The row of the chosen play in `player.evaluator.plays`."""
+    """The row of the chosen play in `player.scorer.plays`."""
     if player.kind == NETWORK:
-        return best_row(player.evaluator, board, dice, money_stakes(), PLAYING_FILTER)
-    first, last = find_plays(player.evaluator.plays, board, dice[0], dice[1])
+        return best_row(player.scorer, board, dice, money_stakes(), PLAYING_CUT)
+    first, last = find_plays(player.scorer.plays, board, dice[0], dice[1])
     if player.kind == PUBEVAL:
-        return pubeval_row(player.evaluator.plays, board, first, last)
+        return pubeval_row(player.scorer.plays, board, first, last)
     return first + below(player.stream, last - first)
 
 
 @kernel
 def choose_hops(player: Player, position: bytes, die: int, other_die: int) -> int:
-    return player.evaluator.plays.hops[choose_row(player, load(position, 0, SLOTS), (die, other_die))]
+    return player.scorer.plays.hops[choose_row(player, load(position, 0, SLOTS), (die, other_die))]
 
 
 @kernel
@@ -59,9 +59,9 @@ def play_pairs(agent: Player, opponent: Player, stream: Array, seed: int, first_
             agent_moves = (dice[0] > dice[1]) == (seat == 0)
             while True:
                 if agent_moves:
-                    board = read_board(agent.evaluator.plays.boards, choose_row(agent, board, dice))
+                    board = read_board(agent.scorer.plays.boards, choose_row(agent, board, dice))
                 else:
-                    board = read_board(opponent.evaluator.plays.boards, choose_row(opponent, board, dice))
+                    board = read_board(opponent.scorer.plays.boards, choose_row(opponent, board, dice))
                 if points_won(board):
                     break
                 board, dice, agent_moves = turned(board), roll(stream, False), not agent_moves

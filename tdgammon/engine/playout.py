@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.choice import SELF_PLAY_FILTER, Filter
+from tdgammon.engine.choice import SELF_PLAY_CUT, Cut
 from tdgammon.engine.endings import HORIZON
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN, VALUE_LANES, price_table, worth
-from tdgammon.engine.ranking import QUICK_HORIZON, Filters, rank_plays
+from tdgammon.engine.ranking import QUICK_HORIZON, Cuts, rank_plays
 from tdgammon.engine.search import ALL_ROLLS, Boards, Search, mean_over_rolls
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
@@ -80,7 +80,7 @@ def _cube_actions(values: Array, prices: Array) -> tuple[Array, Array]:
     return np.where(doubles, np.where(beavered, BEAVERED, TAKEN), HELD), doubles & (answered >= cash)
 
 
-def _by_roll(search: Search, batch: Boards, turn: int, replies: Filter | None) -> Array:
+def _by_roll(search: Search, batch: Boards, turn: int, replies: Cut | None) -> Array:
     """The values after each roll. In the first turns many games stand alike, and are searched once."""
     rows = spread_out = np.arange(len(batch.sides))
     if turn < 2:
@@ -92,11 +92,11 @@ def _by_roll(search: Search, batch: Boards, turn: int, replies: Filter | None) -
 def _move(search: Search, batch: Boards, rolls: Array, plies: int, horizon: int) -> tuple[Boards, Array, Array]:
     """The boards after each game's play, their values at a glance, and whether those are beyond doubt."""
     if not plies:
-        replies = search.reply(batch, ALL_ROLLS[0, rolls, None], SELF_PLAY_FILTER, horizon)
+        replies = search.reply(batch, ALL_ROLLS[0, rolls, None], SELF_PLAY_CUT, horizon)
         return replies.results, replies.values, replies.settled
     results = Boards(np.empty_like(batch.boards), batch.sides ^ 1, batch.prices)
     for game, (die, other_die) in enumerate(ROLLS[rolls].tolist()):
-        ranking = rank_plays(search, batch.subset(slice(game, game + 1)), (die, other_die), plies, Filters())
+        ranking = rank_plays(search, batch.subset(slice(game, game + 1)), (die, other_die), plies, Cuts())
         results.boards[game] = ranking.results.boards[ranking.order()[0]]
     return results, *search.glance(results, horizon)
 
@@ -110,7 +110,7 @@ def play_out(
     plies: int = 0,
     subtract_luck: bool = True,
     games: int = BLOCK,
-    replies: Filter | None = None,
+    replies: Cut | None = None,
 ) -> Array:
     """Outcomes [start, game] for the first games of one block, whose `dice` are (seed, number). All starts share them.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.chances import WIN_GAMMON
-from tdgammon.engine.choice import NO_FILTER, Filter
+from tdgammon.engine.choice import NO_CUT, Cut
 from tdgammon.engine.cube import PREFERENCES
 from tdgammon.engine.endings import HORIZON
 from tdgammon.engine.leaves import EXACT, Leaves
@@ -25,19 +25,19 @@ _FIRST_SIDE = np.zeros(1, np.int64)
 _DICE = {(die, other): np.array([[[die, other]]], np.int64) for die in range(1, 7) for other in range(1, 7)}
 
 
-class Filters(NamedTuple):
+class Cuts(NamedTuple):
     """Each is (how many plays at most, how far behind the best at most). The first four lead to 0 to 3 plies."""
 
-    to_network: Filter = (32, 0.8)
-    to_one_ply: Filter = (8, 0.12)
-    to_two_ply: Filter = (5, 0.05)
-    to_three_ply: Filter = (4, 0.02)
+    to_network: Cut = (32, 0.8)
+    to_one_ply: Cut = (8, 0.12)
+    to_two_ply: Cut = (5, 0.05)
+    to_three_ply: Cut = (4, 0.02)
     # The last replies of a deep search are most of its work, and their errors largely cancel.
-    last_replies: Filter = (3, 0.05)
-    last_cube_replies: Filter = (2, 0.03)
+    last_replies: Cut = (3, 0.05)
+    last_cube_replies: Cut = (2, 0.03)
 
 
-EXHAUSTIVE = Filters(*[NO_FILTER] * len(Filters._fields))
+EXHAUSTIVE = Cuts(*[NO_CUT] * len(Cuts._fields))
 
 
 class Ranking(NamedTuple):
@@ -59,13 +59,13 @@ def one_board(board: bytes, situation: Situation) -> Boards:
     return Boards(np.frombuffer(bytearray(board), np.int8).reshape(1, SLOTS), _FIRST_SIDE, price_lists(situation))
 
 
-def _weigh(search: Search, root: Boards, dice: tuple[int, int], width: Filter, horizon: int) -> Leaves:
-    return next(search.weigh(root, _DICE[dice], width, horizon))[0]
+def _weigh(search: Search, root: Boards, dice: tuple[int, int], cut: Cut, horizon: int) -> Leaves:
+    return next(search.weigh(root, _DICE[dice], cut, horizon))[0]
 
 
-def best_hops(search: Search, root: Boards, dice: tuple[int, int], width: Filter) -> int:
+def best_hops(search: Search, root: Boards, dice: tuple[int, int], cut: Cut) -> int:
     """The best play at 0 plies."""
-    leaves = _weigh(search, root, dice, width, QUICK_HORIZON)
+    leaves = _weigh(search, root, dice, cut, QUICK_HORIZON)
     return leaves.hops.item(leaves.chosen.item(0))
 
 
@@ -74,7 +74,7 @@ def rank_plays(
     root: Boards,
     dice: tuple[int, int],
     plies: int,
-    filters: Filters,
+    cuts: Cuts,
     finalists: int = 0,
     played: Sequence[bytes] = (),
 ) -> Ranking:
@@ -82,7 +82,7 @@ def rank_plays(
 
     The plays whose results are `played` are judged as deeply as the best.
     """
-    leaves = _weigh(search, root, dice, filters.to_network, HORIZON)
+    leaves = _weigh(search, root, dice, cuts.to_network, HORIZON)
     count = leaves.starts.item(1)
     hops, boards, sides, values, scores = (
         array[:count].copy() for array in (leaves.hops, leaves.boards, leaves.sides, leaves.for_mover, leaves.scores)
@@ -90,7 +90,7 @@ def rank_plays(
     results, settled = Boards(boards, sides, root.prices), leaves.kinds[:count] <= EXACT
     depths, rows = np.zeros(count, np.int64), np.arange(count)
     wanted = [row for row in range(count) if boards[row].tobytes() in played] if played else []
-    for depth, (most, margin) in enumerate(filters[1 : plies + 1], 1):
+    for depth, (most, margin) in enumerate(cuts[1 : plies + 1], 1):
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         passed = min(most, np.count_nonzero(scores[rows] >= scores[rows[0]] - margin))
         rows = rows[: max(passed, finalists, 1)]
@@ -100,7 +100,7 @@ def rank_plays(
         depths[rows], open_ = depth, rows[~settled[rows]]
         onward = results.subset(open_)
         values[open_] = for_last_movers(
-            search.look_ahead(onward, depth, filters.last_replies if depth > 1 else None), onward
+            search.look_ahead(onward, depth, cuts.last_replies if depth > 1 else None), onward
         )
         scores[open_] = (values[open_] * PREFERENCES).sum(axis=1)
     depths[settled & (scores > scores[rows].min())] = depths.max()
@@ -118,7 +118,7 @@ def doubt(values: list[float]) -> float:
     return -margin if margin < 0 else min(margin, 1 - taken)
 
 
-def value_cube(search: Search, root: Boards, plies: int, filters: Filters, live: bool) -> tuple[list[float], bool]:
+def value_cube(search: Search, root: Boards, plies: int, cuts: Cuts, live: bool) -> tuple[list[float], bool]:
     """The values of the side on roll, and whether they are exact."""
     if live and not plies:
         (values,), (settled,) = search.glance(root, QUICK_HORIZON)
@@ -127,6 +127,6 @@ def value_cube(search: Search, root: Boards, plies: int, filters: Filters, live:
     (values,), (settled,) = search.glance(root, HORIZON)
     if not settled and (plies or live):
         # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
-        last = filters.last_cube_replies if plies > 1 else None if plies else (1, 0.0)
+        last = cuts.last_cube_replies if plies > 1 else None if plies else (1, 0.0)
         values = search.look_ahead(root, max(plies, 1), last)[0]
     return values.tolist(), bool(settled)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES
-from tdgammon.engine.choice import NO_FILTER, REPLY_FILTER, Filter
+from tdgammon.engine.choice import NO_CUT, REPLY_CUT, Cut
 from tdgammon.engine.endings import new_endings
-from tdgammon.engine.evaluator import NO_BRAIN, Brain, new_evaluator
 from tdgammon.engine.learned_cube import new_learned_cube
 from tdgammon.engine.leaves import (
     EXACT,
@@ -28,6 +27,7 @@ from tdgammon.engine.leaves import (
     turn_round,
 )
 from tdgammon.engine.prices import RESULTS, VALUE_LANES, price_lists
+from tdgammon.engine.scorer import NO_BRAIN, Brain, new_scorer
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.game.situation import CUBELESS
@@ -79,13 +79,13 @@ class _Steps:
     """One thread's leaves, and the kernels bound to its working space."""
 
     def __init__(self, search: "Search") -> None:
-        self.evaluator = evaluator = new_evaluator(search.brain, sharing=search.weights)
+        self.scorer = scorer = new_scorer(search.brain, sharing=search.weights)
         self.leaves = leaves = new_leaves()
         self.cube, prices = new_learned_cube(search.brain.cube), price_lists(CUBELESS)
         turns = leaves.boards, leaves.sides, prices, ALL_ROLLS, 0
-        self.list_plays = bound(list_plays, evaluator, leaves, *turns, REPLY_FILTER, 0, NO_EXTRAS)
-        self.look_up = bound(look_up, new_endings(evaluator.bearoff), leaves, 0, prices, 0, True)
-        self.estimate = bound(estimate, evaluator, self.cube, leaves, 0, prices, NO_LESSONS)
+        self.list_plays = bound(list_plays, scorer, leaves, *turns, REPLY_CUT, 0, NO_EXTRAS)
+        self.look_up = bound(look_up, new_endings(scorer.bearoff), leaves, 0, prices, 0, True)
+        self.estimate = bound(estimate, scorer, self.cube, leaves, 0, prices, NO_LESSONS)
         self.choose = bound(choose, leaves, 0)
 
 
@@ -95,10 +95,10 @@ class Search:
     `horizon` is how many rolls from the end a race is solved. Small bear-offs always are.
     """
 
-    def __init__(self, brain: Brain = NO_BRAIN, function: ValueFunction | None = None, replies: Filter = REPLY_FILTER):
-        self.brain, self.function, self.weights = brain, function, new_evaluator(brain)
+    def __init__(self, brain: Brain = NO_BRAIN, function: ValueFunction | None = None, replies: Cut = REPLY_CUT):
+        self.brain, self.function, self.weights = brain, function, new_scorer(brain)
         # A network that is its own filter has nothing to add about the runners-up.
-        self.is_own_filter = brain.quick is brain.network and replies != NO_FILTER
+        self.is_own_filter = brain.quick is brain.network and replies != NO_CUT
         self.replies = (1, 0.0) if self.is_own_filter else replies
         self._local = PerThread()
 
@@ -114,12 +114,12 @@ class Search:
         steps.estimate(steps.cube, leaves, count, prices, lessons)
 
     def weigh(
-        self, batch: Boards, dice: Array, width: Filter, horizon: int = 0, extras: Array = NO_EXTRAS
+        self, batch: Boards, dice: Array, cut: Cut, horizon: int = 0, extras: Array = NO_EXTRAS
     ) -> Iterator[tuple[Leaves, int]]:
         """Value the plays of each turn, as `list_plays` takes them. Yields this thread's leaves, and their turns."""
         steps, first = self._steps(), 0
         while first < len(batch.boards) * dice.shape[1]:
-            turns, count = steps.list_plays(steps.leaves, *batch, dice, first, width, horizon, extras)
+            turns, count = steps.list_plays(steps.leaves, *batch, dice, first, cut, horizon, extras)
             self._value_leaves(steps, count, batch.prices, horizon, NO_LESSONS)
             steps.choose(turns)
             yield steps.leaves, turns
@@ -136,7 +136,7 @@ class Search:
         self._value_leaves(steps, count, batch.prices, horizon, lessons)
         return steps.leaves.values[:count].copy(), steps.leaves.kinds[:count] <= EXACT
 
-    def reply(self, batch: Boards, dice: Array = ALL_ROLLS, width: Filter | None = None, horizon: int = 0) -> Replies:
+    def reply(self, batch: Boards, dice: Array = ALL_ROLLS, cut: Cut | None = None, horizon: int = 0) -> Replies:
         """The best play of each board with each of its rolls, at 0 plies."""
         rolls, count = dice.shape[1], len(batch.boards)
         results, settled = np.empty((count * rolls, SLOTS), np.int8), np.empty(count * rolls, np.bool_)
@@ -147,7 +147,7 @@ class Search:
         def work(start: int) -> None:
             part, at = slice(start, start + size), start * rolls
             own_dice = dice[part] if len(dice) > 1 else dice
-            for leaves, turns in self.weigh(batch.subset(part), own_dice, width or self.replies, horizon):
+            for leaves, turns in self.weigh(batch.subset(part), own_dice, cut or self.replies, horizon):
                 chosen, into = leaves.chosen[:turns], slice(at, at := at + turns)
                 leaves.boards.take(chosen, 0, results[into], "clip")
                 leaves.values.take(chosen, 0, values[into], "clip")
@@ -156,10 +156,10 @@ class Search:
         spread(work, range(0, count, size))
         return Replies(Boards(results, (batch.sides ^ 1).repeat(rolls), batch.prices), settled, values, best)
 
-    def by_roll(self, batch: Boards, plies: int = 1, last: Filter | None = None) -> Array:
+    def by_roll(self, batch: Boards, plies: int = 1, last: Cut | None = None) -> Array:
         """A row of values for each board and roll, with `plies` - 1 more plies after the play that seems best.
 
-        `last` is the filter of the last ply.
+        `last` is the cut of the last ply.
         """
         if plies == 1:
             return self.reply(batch, ALL_ROLLS, None if self.is_own_filter else last).best
@@ -172,6 +172,6 @@ class Search:
         best[open_] += for_last_movers(deeper, onward) - for_last_movers(values[open_], onward)
         return best
 
-    def look_ahead(self, batch: Boards, plies: int, last: Filter | None = None) -> Array:
+    def look_ahead(self, batch: Boards, plies: int, last: Cut | None = None) -> Array:
         """The values of unfinished boards at one ply or more."""
         return mean_over_rolls(self.by_roll(batch, plies, last))

@@ -37,16 +37,16 @@ GAME = np.dtype(
     ],
     align=True,
 )
-Game: TypeAlias = Any
+GameRecord: TypeAlias = Any
 
 
 @inline
-def _find_hops(game: Game, board: Board) -> None:
+def _find_hops(game: GameRecord, board: Board) -> None:
     game.high_sources, game.low_sources = first_hops(board, game.high, game.low)
 
 
 @helper
-def _begin_turn(game: Game, board: Board, dice: tuple[int, int]) -> None:
+def _begin_turn(game: GameRecord, board: Board, dice: tuple[int, int]) -> None:
     double = dice[0] == dice[1]
     store(game.board, 0, board)
     game.high, game.low, game.hops_left = max(dice), 0 if double else min(dice), 4 if double else 2
@@ -55,7 +55,7 @@ def _begin_turn(game: Game, board: Board, dice: tuple[int, int]) -> None:
 
 
 @inline
-def _end_game(game: Game, board: Board, points: int) -> None:
+def _end_game(game: GameRecord, board: Board, points: int) -> None:
     """`board` and `points` are for the side that has just moved."""
     points = max(min(points, game.most_reward), -game.most_reward)
     game.reward = -points if game.has_opponent and game.player == 1 else points
@@ -67,7 +67,7 @@ def _end_game(game: Game, board: Board, points: int) -> None:
 
 
 @helper
-def _end_turn(game: Game, result: Board) -> None:
+def _end_turn(game: GameRecord, result: Board) -> None:
     if points_won(result):
         _end_game(game, result, points_won(result))
     else:
@@ -76,7 +76,7 @@ def _end_turn(game: Game, result: Board) -> None:
 
 
 @helper
-def _open(game: Game) -> None:
+def _open(game: GameRecord) -> None:
     dice = roll(game.stream, True)
     game.reward = game.illegal = 0
     game.player = dice[0] < dice[1]
@@ -84,7 +84,7 @@ def _open(game: Game) -> None:
 
 
 @inline
-def _is_legal(game: Game, action: int) -> bool:
+def _is_legal(game: GameRecord, action: int) -> bool:
     source, die = action // FACES, action % FACES + 1
     if action == PASS:
         return game.high_sources | game.low_sources == 0
@@ -92,7 +92,7 @@ def _is_legal(game: Game, action: int) -> bool:
 
 
 @inline
-def _random_action(game: Game) -> int:
+def _random_action(game: GameRecord) -> int:
     both = np.int64(game.high_sources) | np.int64(game.low_sources) << 32
     if not both:
         return PASS
@@ -102,7 +102,7 @@ def _random_action(game: Game) -> int:
 
 
 @helper
-def _act(game: Game, action: int) -> None:
+def _act(game: GameRecord, action: int) -> None:
     board = load(game.board, 0, SLOTS)
     game.illegal = not _is_legal(game, action)
     if game.illegal:
@@ -122,7 +122,7 @@ def _act(game: Game, action: int) -> None:
 
 
 @helper
-def _observe(game: Game, observation: Array, mask: Array) -> None:
+def _observe(game: GameRecord, observation: Array, mask: Array) -> None:
     """Write the observation and the mask, which must start as zeros."""
     encode_raw(load(game.board, 0, SLOTS), observation)
     for face in range(1, FACES + 1):
@@ -203,7 +203,7 @@ def reply_games(games: Array, opponent: Player, observations: Array, masks: Arra
             dice: Any = np.int64(game.high), np.int64(game.low if game.low else game.high)
             row = choose_row(opponent, load(game.board, 0, SLOTS), dice)
             game.choices[0] = opponent.stream[0]
-            _end_turn(game, read_board(opponent.evaluator.plays.boards, row))
+            _end_turn(game, read_board(opponent.scorer.plays.boards, row))
             _observe(game, observations[index], masks[index])
 
 

@@ -46,12 +46,12 @@ def run_lesson(
             given[option] = check_whole(option, given[option], least, most)
 
     Path(out).mkdir(parents=True, exist_ok=True)
-    board = Blackboard(name, Path(out), quiet)
-    board.say(inspect.getdoc(module))
-    figures = module.run(board, **given)
-    board.say("\n" + "\n".join(f"Picture: {path}" for path in board.pictures))
-    board.say(
+    blackboard = Blackboard(name, Path(out), quiet)
+    blackboard.say(inspect.getdoc(module))
+    figures = module.run(blackboard, **given)
+    blackboard.say("\n" + "\n".join(f"Picture: {path}" for path in blackboard.pictures))
+    blackboard.say(
         "To experiment, change any of: "
         + " ".join(f"--{option} {value}" for option, value in (defaults | given).items())
     )
-    return {"lesson": name, **figures, "pictures": list(map(str, board.pictures))}
+    return {"lesson": name, **figures, "pictures": list(map(str, blackboard.pictures))}

@@ -35,21 +35,23 @@ def steer(outputs: Array) -> Array:
     return near @ DIRECTIONS / near.sum(axis=1)
 
 
-def run(board: Blackboard, rate: float = 0.01, hidden: int = 5, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.01, hidden: int = 5, seed: int = 0) -> Figures:
     random = np.random.default_rng(seed)
     (pictures, steering), (unseen, wanted) = roads(random, 4000), roads(random, 500)
     network = Model([ROWS * COLUMNS, hidden, OUTPUTS], "sigmoid", seed, scale=0.1)
 
-    board.heading(f"Learning from {len(pictures):,} roads")
+    blackboard.heading(f"Learning from {len(pictures):,} roads")
     errors = []
     for epochs in range(4, 21, 4):
         network.fit(pictures, bumps(steering), rate=rate, epochs=4, loss="cross_entropy")
         errors.append((epochs, float(abs(steer(network.predict(unseen)) - wanted).mean())))
-    board.table(("Epochs", "Steering error on unseen roads"), [(epochs, f"{error:.2f}") for epochs, error in errors])
+    blackboard.table(
+        ("Epochs", "Steering error on unseen roads"), [(epochs, f"{error:.2f}") for epochs, error in errors]
+    )
     straight = float(abs(DIRECTIONS.mean() - wanted).mean())
-    board.say(f"The error is in output units. Always steering straight errs by {straight:.2f}.")
+    blackboard.say(f"The error is in output units. Always steering straight errs by {straight:.2f}.")
 
-    with board.picture(3, 2, (3.2, 2.6)) as (above, below):
+    with blackboard.picture(3, 2, (3.2, 2.6)) as (above, below):
         for index, (road, answer) in enumerate(zip(above, below, strict=True)):
             road.imshow(unseen[index].reshape(ROWS, COLUMNS), cmap="gray")
             road.set(title=f"Unseen road {index + 1}", xlabel="Column", ylabel="Row")
@@ -58,7 +60,7 @@ def run(board: Blackboard, rate: float = 0.01, hidden: int = 5, seed: int = 0) -
             answer.set(xlabel="Output unit, left to right", ylabel="Activity", ylim=(0, 1.3))
             answer.legend(ncols=2, loc="upper center")
     shown = min(hidden, 5)
-    with board.picture(shown, size=(2.3, 2.5)) as panels:
+    with blackboard.picture(shown, size=(2.3, 2.5)) as panels:
         for unit, axes in enumerate(np.ravel(panels)):
             weights = network.weights[0][:-1, unit].reshape(ROWS, COLUMNS)
             axes.imshow(weights, cmap="RdBu_r", vmin=-abs(weights).max(), vmax=abs(weights).max())

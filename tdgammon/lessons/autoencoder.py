@@ -12,22 +12,22 @@ from tdgammon.lessons.blackboard import Blackboard, Figures, vector
 from tdgammon.supervised import Model
 
 
-def bottleneck(board: Blackboard, axes: Any, rate: float, hidden: int, seed: int) -> Figures:
-    board.heading(f"Eight patterns through {hidden} hidden units")
+def bottleneck(blackboard: Blackboard, axes: Any, rate: float, hidden: int, seed: int) -> Figures:
+    blackboard.heading(f"Eight patterns through {hidden} hidden units")
     patterns, network = np.eye(8), Model([8, hidden, 8], "sigmoid", seed)
     network.fit(patterns, patterns, rate=rate, epochs=3000, loss="cross_entropy")
     codes = np.array([network.trace(pattern, pattern)[0].outputs for pattern in patterns])
     answers = network.predict(patterns).argmax(axis=1)
     for pattern, code, answer in zip(patterns.astype(int), codes, answers, strict=True):
-        board.say(f"{''.join(map(str, pattern))} -> {' '.join(f'{x:.2f}' for x in code)} -> unit {answer + 1}")
+        blackboard.say(f"{''.join(map(str, pattern))} -> {' '.join(f'{x:.2f}' for x in code)} -> unit {answer + 1}")
     axes.figure.colorbar(axes.imshow(codes, aspect="auto", vmin=0, vmax=1, extent=(0.5, hidden + 0.5, 8.5, 0.5)))
     axes.set(title="The code that it invented", xlabel="Hidden unit", ylabel="Pattern")
     axes.locator_params(integer=True)
     return {"patterns_recovered": int((answers == np.arange(8)).sum()), "codes": codes.tolist()}
 
 
-def components(board: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
-    board.heading("Five dimensions through two linear units")
+def components(blackboard: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
+    blackboard.heading("Five dimensions through two linear units")
     random = np.random.default_rng(seed)
     data = random.normal(size=(400, 5)) * [1.5, 1, 0.3, 0.2, 0.1] @ np.linalg.qr(random.normal(size=(5, 5)))[0]
     data -= data.mean(axis=0)
@@ -35,14 +35,14 @@ def components(board: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
     network.fit(data, data, rate=rate / 3, epochs=1000, batch=None)
     principal, learned = np.linalg.svd(data, full_matrices=False)[2][:2], np.linalg.qr(network.weights[1][:2].T)[0]
     angle = float(np.degrees(np.arccos(min(np.linalg.svd(principal @ learned)[1].min(), 1))))
-    board.say(f"Its plane lies {angle:.2f} degrees from that of the first two principal components.")
+    blackboard.say(f"Its plane lies {angle:.2f} degrees from that of the first two principal components.")
     axes.scatter((data @ principal.T @ principal).ravel(), network.predict(data).ravel(), 4)
     axes.set(title="A linear code is PCA", xlabel="Rebuilt from two components", ylabel="Rebuilt by the network")
     return {"subspace_angle_degrees": angle}
 
 
-def clusters(board: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
-    board.heading("Three winner-take-all units")
+def clusters(blackboard: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
+    blackboard.heading("Three winner-take-all units")
     random = np.random.default_rng(seed)
     # Points of unit length, so that the largest weighted sum marks the nearest unit.
     angles = np.radians([30, 150, 270]) + random.normal(0, 0.2, (100, 3))
@@ -58,7 +58,7 @@ def clusters(board: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
         paths.append(centres.copy())
     gaps = np.linalg.norm(groups.mean(axis=0)[:, None] - centres, axis=2)
     for mean, nearest in zip(groups.mean(axis=0), gaps.argmin(axis=1), strict=True):
-        board.say(f"The cluster at {vector(mean, 2)} has a unit at {vector(centres[nearest], 2)}.")
+        blackboard.say(f"The cluster at {vector(mean, 2)} has a unit at {vector(centres[nearest], 2)}.")
     axes.scatter(*groups.reshape(-1, 2).T, 6, "lightgrey")
     axes.plot(*np.transpose(paths, (2, 0, 1)), linewidth=0.8)
     axes.scatter(*centres.T, 90, "black", marker="*", zorder=3)
@@ -66,7 +66,7 @@ def clusters(board: Blackboard, axes: Any, rate: float, seed: int) -> Figures:
     return {"largest_centre_error": float(gaps.min(axis=1).max())}
 
 
-def run(board: Blackboard, rate: float = 0.3, hidden: int = 3, seed: int = 0) -> Figures:
-    with board.picture(3) as (left, middle, right):
-        figures = bottleneck(board, left, rate, hidden, seed)
-        return figures | components(board, middle, rate, seed) | clusters(board, right, rate, seed)
+def run(blackboard: Blackboard, rate: float = 0.3, hidden: int = 3, seed: int = 0) -> Figures:
+    with blackboard.picture(3) as (left, middle, right):
+        figures = bottleneck(blackboard, left, rate, hidden, seed)
+        return figures | components(blackboard, middle, rate, seed) | clusters(blackboard, right, rate, seed)

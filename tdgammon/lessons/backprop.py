@@ -11,21 +11,23 @@ from tdgammon.lessons.blackboard import BITS, GATES, Blackboard, Figures, draw_d
 from tdgammon.supervised import Model
 
 
-def one_update(board: Blackboard, network: Model, target: int, rate: float) -> None:
+def one_update(blackboard: Blackboard, network: Model, target: int, rate: float) -> None:
     x = BITS[2]
-    board.heading(f"One update in full: x = {vector(x)}, target {target}")
+    blackboard.heading(f"One update in full: x = {vector(x)}, target {target}")
     before = [matrix.copy() for matrix in network.weights]
     hidden, output = network.trace(x, target)
     y = output.outputs.item()
-    board.say(f"Forward   hidden sums {vector(hidden.sums)}\n          hidden outputs h = {vector(hidden.outputs)}")
-    board.say(f"          output sum {output.sums.item():.3f}, so y = {y:.3f}")
-    board.say(f"Backward  output delta = (y - {target}) y (1 - y) = {output.deltas.item():.4f}")
-    board.say(f"          hidden deltas = output delta × w × h (1 - h) = {vector(hidden.deltas, 4)}")
+    blackboard.say(
+        f"Forward   hidden sums {vector(hidden.sums)}\n          hidden outputs h = {vector(hidden.outputs)}"
+    )
+    blackboard.say(f"          output sum {output.sums.item():.3f}, so y = {y:.3f}")
+    blackboard.say(f"Backward  output delta = (y - {target}) y (1 - y) = {output.deltas.item():.4f}")
+    blackboard.say(f"          hidden deltas = output delta × w × h (1 - h) = {vector(hidden.deltas, 4)}")
     network.fit(x, target, rate=rate, epochs=1)
     for layer, (old, new) in enumerate(zip(before, network.weights, strict=True)):
         for unit in range(old.shape[1]):
             name = "Output  " if layer else f"Hidden {unit + 1}"
-            board.say(f"{name}  (w, b) = {vector(old[:, unit])} -> {vector(new[:, unit])}")
+            blackboard.say(f"{name}  (w, b) = {vector(old[:, unit])} -> {vector(new[:, unit])}")
 
 
 def gradient_error(network: Model, targets: list[int], nudge: float = 0.02) -> float:
@@ -41,24 +43,24 @@ def gradient_error(network: Model, targets: list[int], nudge: float = 0.02) -> f
     return worst
 
 
-def run(board: Blackboard, task: str = "xor", rate: float = 0.5, hidden: int = 3, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, task: str = "xor", rate: float = 0.5, hidden: int = 3, seed: int = 0) -> Figures:
     targets = GATES[check_choice("the gate", task, GATES)]
     network = Model([2, hidden, 1], "sigmoid", seed)
-    one_update(board, network, targets[2], rate)
+    one_update(blackboard, network, targets[2], rate)
     error = gradient_error(network, targets)
-    board.heading("Is the gradient right?")
-    board.say(f"Nudging each weight gives the same slopes as backprop, to within {error:.1e}.")
+    blackboard.heading("Is the gradient right?")
+    blackboard.say(f"Nudging each weight gives the same slopes as backprop, to within {error:.1e}.")
 
-    board.heading(f"Learning {task.upper()} with {hidden} hidden units")
+    blackboard.heading(f"Learning {task.upper()} with {hidden} hidden units")
     results = {}
-    with board.picture(2, 2, (4, 3.3)) as panels:
+    with blackboard.picture(2, 2, (4, 3.3)) as panels:
         curve = panels[1, 1]
         for axes, units in zip(panels.flat, ("linear", "sigmoid", "tanh"), strict=False):
             network = Model([2, hidden, 1], [units, "sigmoid"], seed)
             history = network.fit(BITS, targets, rate=rate, epochs=10_000, tolerance=0.001)
             outputs = network.predict(BITS).ravel()
             right = int((outputs.round() == targets).sum())
-            board.say(f"{units:8} outputs {vector(outputs, 2)}: {history}")
+            blackboard.say(f"{units:8} outputs {vector(outputs, 2)}: {history}")
             results[units] = {"outputs": outputs.tolist(), "right": right, "epochs": len(history.losses)}
             draw_decision(axes, f"{units} hidden units: {right} of 4", network.predict, BITS, targets)
             curve.loglog(range(1, len(history.losses) + 1), history.losses, label=units)

@@ -92,20 +92,20 @@ def entropy(counts: Any) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-def splitting(board: Blackboard) -> Figures:
-    board.heading("How a tree picks a question: 12 restaurant visits, split on patrons")
+def splitting(blackboard: Blackboard) -> Figures:
+    blackboard.heading("How a tree picks a question: 12 restaurant visits, split on patrons")
     groups = np.array(list(PATRONS.values()))
-    board.table(
+    blackboard.table(
         ("Patrons", "Yes", "No", "Entropy"), [(name, *g, f"{entropy(g) + 0:.3f}") for name, g in PATRONS.items()]
     )
     gain = entropy(groups.sum(axis=0)) - sum(entropy(group) * group.sum() / groups.sum() for group in groups)
     right = int(groups.max(axis=1).sum())
-    board.say(f"The split gets {right} of {groups.sum()} right, and gains {gain:.3f} bits.")
+    blackboard.say(f"The split gets {right} of {groups.sum()} right, and gains {gain:.3f} bits.")
     return {"patrons_right": right, "patrons_gain_bits": float(gain)}
 
 
-def circle(board: Blackboard, random: np.random.Generator) -> Figures:
-    board.heading("How an SVM bends a line: the map (x₁², x₂², √2·x₁x₂)")
+def circle(blackboard: Blackboard, random: np.random.Generator) -> Figures:
+    blackboard.heading("How an SVM bends a line: the map (x₁², x₂², √2·x₁x₂)")
     points = random.uniform(-1.5, 1.5, (300, 2))
     points = points[abs(np.hypot(*points.T) - 1) > 0.08]
     inside = np.hypot(*points.T) < 1
@@ -115,10 +115,10 @@ def circle(board: Blackboard, random: np.random.Generator) -> Figures:
 
     flat, lifted = SVC(kernel="linear").fit(points, inside), SVC(kernel="linear", C=1000).fit(lift(points), inside)
     scores = flat.score(points, inside), lifted.score(lift(points), inside)
-    board.say(
+    blackboard.say(
         f"A line sorts {scores[0]:.0%} of points in and around a circle. After the map, a plane sorts {scores[1]:.0%}."
     )
-    with board.picture(2) as (before, after):
+    with blackboard.picture(2) as (before, after):
         draw_decision(
             before, "The plane's boundary, mapped back", lambda x: lifted.predict(lift(x)), points, inside, 0.1
         )
@@ -127,7 +127,7 @@ def circle(board: Blackboard, random: np.random.Generator) -> Figures:
     return {"circle_accuracy_flat": scores[0], "circle_accuracy_mapped": scores[1]}
 
 
-def run(board: Blackboard, rate: float = 0.05, hidden: int = 4, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.05, hidden: int = 4, seed: int = 0) -> Figures:
     random = np.random.default_rng(seed)
     data = np.array([row for _, row in zip(range(RACES), races(random), strict=False)])
     raw, y = data[:, :-1], data[:, -1]
@@ -151,20 +151,20 @@ def run(board: Blackboard, rate: float = 0.05, hidden: int = 4, seed: int = 0) -
     by_size = [scores(models["network"], train[:size]) for size in sizes]
     by_depth = [scores(DecisionTreeClassifier(max_depth=depth, random_state=seed)) for depth in depths]
     results = {name: [*scores(m), cross_val_score(m, x[train], y[train]).mean()] for name, m in models.items()}
-    board.heading(f"Races from pubeval's games: {len(train)} to train, {len(dev)} to develop, {len(test)} to test")
+    blackboard.heading(f"Races from pubeval's games: {len(train)} to train, {len(dev)} to develop, {len(test)} to test")
     rows = [(name, *(f"{score:.1%}" for score in row)) for name, row in results.items()]
-    board.table(("Model", "Training", "Development", "5-fold cross-validation"), rows)
+    blackboard.table(("Model", "Training", "Development", "5-fold cross-validation"), rows)
 
     best = max(results, key=lambda name: results[name][1])
     confusion = confusion_matrix(y[test], models[best].predict(x[test]))
     accuracy = float(confusion.trace() / len(test))
-    board.heading(f"The development set picks: {best}. On the test set it scores {accuracy:.1%}")
-    board.table(("", "Predicted loss", "Predicted win"), [("Lost", *confusion[0]), ("Won", *confusion[1])])
-    board.heading("A tree of depth 2, as a decision list")
+    blackboard.heading(f"The development set picks: {best}. On the test set it scores {accuracy:.1%}")
+    blackboard.table(("", "Predicted loss", "Predicted win"), [("Lost", *confusion[0]), ("Won", *confusion[1])])
+    blackboard.heading("A tree of depth 2, as a decision list")
     rules = list(decision_list(DecisionTreeClassifier(max_depth=2, random_state=seed).fit(raw[train], y[train]).tree_))
-    board.say("\n".join(rules))
+    blackboard.say("\n".join(rules))
 
-    with board.picture(2, size=(4.4, 3.4)) as (left, right):
+    with blackboard.picture(2, size=(4.4, 3.4)) as (left, right):
         left.semilogx(sizes, by_size, "o-", label=["training", "development"])
         left.set(title="The network's learning curve", xlabel="Training examples", ylabel="Accuracy")
         right.plot(depths, by_depth, "o-", label=["training", "development"])
@@ -174,4 +174,4 @@ def run(board: Blackboard, rate: float = 0.05, hidden: int = 4, seed: int = 0) -
     names = ("training", "development", "cross_validation")
     figures = {"models": {name: dict(zip(names, map(float, row), strict=True)) for name, row in results.items()}}
     tested = {"best": best, "test_accuracy": accuracy, "confusion": confusion.tolist(), "decision_list": rules}
-    return figures | tested | {"tree_by_depth": by_depth} | splitting(board) | circle(board, random)
+    return figures | tested | {"tree_by_depth": by_depth} | splitting(blackboard) | circle(blackboard, random)

@@ -12,18 +12,18 @@ from tdgammon.supervised import Model
 SAMPLES, EPOCHS = 200, 60
 
 
-def run(board: Blackboard, rate: float = 0.02, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.02, seed: int = 0) -> Figures:
     random = np.random.default_rng(seed)
     labels = np.arange(SAMPLES) % 2
     signs = 2 * labels - 1
     inputs = random.normal(size=(SAMPLES, 2)) + np.outer(signs, [0.9, 0.6])
 
     adaline, perceptron = Model([2, 1], "linear", seed, scale=0), Model([2, 1], "threshold", seed, scale=0)
-    board.heading("Adaline's first updates, on two overlapping clouds")
+    blackboard.heading("Adaline's first updates, on two overlapping clouds")
     for x, target in zip(inputs[:4], signs[:4], strict=True):
         net = adaline.predict(x).item()
         adaline.fit(x, target, "delta", rate=rate, epochs=1)
-        board.say(f"x = {vector(x, 2):15} error {target:2} - {net:6.3f}   (w, b) = {vector(adaline.weights[0])}")
+        blackboard.say(f"x = {vector(x, 2):15} error {target:2} - {net:6.3f}   (w, b) = {vector(adaline.weights[0])}")
 
     path, mistakes = [np.zeros(3)], []
     for epoch in range(EPOCHS):
@@ -35,24 +35,24 @@ def run(board: Blackboard, rate: float = 0.02, seed: int = 0) -> Figures:
         mistakes.append([int((each != labels).sum()) for each in answers])
     augmented = np.column_stack([inputs, np.ones(SAMPLES)])
     least_squares, late = np.linalg.lstsq(augmented, signs)[0], np.array(mistakes[EPOCHS // 2 :])
-    board.heading(f"After {EPOCHS} epochs")
-    board.say(f"Adaline:        (w, b) = {vector(path[-1])}\nLeast squares:  (w, b) = {vector(least_squares)}")
+    blackboard.heading(f"After {EPOCHS} epochs")
+    blackboard.say(f"Adaline:        (w, b) = {vector(path[-1])}\nLeast squares:  (w, b) = {vector(least_squares)}")
     for name, counts in zip(("Adaline", "The perceptron"), late.T, strict=True):
-        board.say(f"{name} made {counts.min()} to {counts.max()} mistakes in each of the last {len(late)} epochs.")
+        blackboard.say(f"{name} made {counts.min()} to {counts.max()} mistakes in each of the last {len(late)} epochs.")
 
-    board.heading("The generalised delta rule")
+    blackboard.heading("The generalised delta rule")
     sigmoid = Model([2, 1], "sigmoid", seed, scale=0)
     sigmoid.fit(inputs, labels, "delta", rate=5 * rate, epochs=EPOCHS)
     sigmoid_mistakes = int((sigmoid.predict(inputs).ravel().round() != labels).sum())
     sums = np.linspace(-6, 6, 121)
     f = Model.from_weights([[[1], [0]]], "sigmoid").predict(sums).ravel()
     slopes = f * (1 - f)
-    board.say(
+    blackboard.say(
         f"f(1 - f) peaks at {slopes.max():g}, where the sum is {sums[slopes.argmax()]:g}: an unsure unit learns most."
     )
-    board.say(f"A sigmoid unit makes {sigmoid_mistakes} mistakes.")
+    blackboard.say(f"A sigmoid unit makes {sigmoid_mistakes} mistakes.")
 
-    with board.picture(2, 2, (4.4, 3.4)) as ((plane, surface), (curve, factor)):
+    with blackboard.picture(2, 2, (4.4, 3.4)) as ((plane, surface), (curve, factor)):
         draw_decision(plane, "Adaline's boundary", lambda x: adaline.predict(x) >= 0, inputs, labels)
         w1, w2 = np.meshgrid(*np.linspace(-0.2, 0.9, 60)[None].repeat(2, axis=0))
         guesses = w1[..., None] * inputs[:, 0] + w2[..., None] * inputs[:, 1] + least_squares[2]

@@ -36,7 +36,7 @@ def descend(inputs: Array, targets: Array, start: Array, seed: int, **method: An
     return np.array(path), "arrived" if errors[-1] <= GOAL else "gave up"
 
 
-def run(board: Blackboard, rate: float = 0.8, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.8, seed: int = 0) -> Figures:
     # Inputs with exactly zero mean, and a spread of 1.5 along one diagonal and 0.2 along the other.
     noise = np.random.default_rng(seed).normal(size=(SAMPLES, 2))
     white = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(SAMPLES)
@@ -59,14 +59,14 @@ def run(board: Blackboard, rate: float = 0.8, seed: int = 0) -> Figures:
     for name, (path, ending) in walks.items():
         samples = (len(path) - 1) * (1 if name == "online" else SAMPLES)
         figures[name] = {"steps": len(path) - 1, "samples_seen": samples, "outcome": ending}
-    board.heading(f"Steps until the error is below {GOAL}")
-    board.table(
+    blackboard.heading(f"Steps until the error is below {GOAL}")
+    blackboard.table(
         ("Method", "Steps", "Samples seen", "Outcome"), [(name, *row.values()) for name, row in figures.items()]
     )
 
     w1, w2 = np.meshgrid(np.linspace(-2.6, 2, 80), np.linspace(-1.4, 3, 80))
     error = ((w1[..., None] * inputs[:, 0] + w2[..., None] * inputs[:, 1] - targets) ** 2).mean(axis=2) / 2
-    with board.picture(3, 2, (3.2, 3)) as panels:
+    with blackboard.picture(3, 2, (3.2, 3)) as panels:
         for axes, (name, (path, ending)) in zip(panels.flat, walks.items(), strict=True):
             axes.contour(w1, w2, error, np.geomspace(GOAL, 10, 9), colors="lightgrey")
             axes.plot(*path.T, ".-", linewidth=0.7, markersize=3)

@@ -12,28 +12,28 @@ from tdgammon.supervised import Model
 from tdgammon.vectors import Array
 
 
-def learn(board: Blackboard, inputs: Array, targets: Array, rate: float) -> Model:
+def learn(blackboard: Blackboard, inputs: Array, targets: Array, rate: float) -> Model:
     unit = Model([2, 1], "threshold", scale=0)
 
     def show(rows: Array) -> None:
         x, target, weights = inputs[rows[0]], targets[rows[0]], unit.weights[0]
-        board.say(f"x = {vector(x):9} target {target:2}   w = {vector(weights[:2]):9} b = {weights[2, 0]:g}")
+        blackboard.say(f"x = {vector(x):9} target {target:2}   w = {vector(weights[:2]):9} b = {weights[2, 0]:g}")
 
     unit.fit(inputs, targets, "hebb", rate=rate, epochs=1, watch=show)
     return unit
 
 
-def run(board: Blackboard, task: str = "and", rate: float = 1.0) -> Figures:
+def run(blackboard: Blackboard, task: str = "and", rate: float = 1.0) -> Figures:
     truth, figures = np.array(GATES[check_choice("the gate", task, GATES)]), {}
-    with board.picture(2) as panels:
+    with blackboard.picture(2) as panels:
         for axes, name, inputs, targets in (
             (panels[0], "0/1", BITS, truth),
             (panels[1], "±1", 2 * BITS - 1, 2 * truth - 1),
         ):
-            board.heading(f"{task.upper()} with {name} coding")
-            unit = learn(board, inputs, targets, rate)
+            blackboard.heading(f"{task.upper()} with {name} coding")
+            unit = learn(blackboard, inputs, targets, rate)
             right = int((unit.predict(inputs).ravel() == truth).sum())
-            board.say(f"It gets {right} of 4 right.")
+            blackboard.say(f"It gets {right} of 4 right.")
             draw_decision(axes, f"{name} coding: {right} of 4 right", unit.predict, inputs, truth)
             weights = unit.weights[0].ravel().tolist()
             figures["binary" if name == "0/1" else "bipolar"] = {

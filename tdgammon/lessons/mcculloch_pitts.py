@@ -23,22 +23,22 @@ def build(weights: tuple[int | None, ...], threshold: int) -> Model:
     return Model.from_weights([[*([veto if w is VETO else w] for w in weights), [-threshold]]], "threshold")
 
 
-def run(board: Blackboard, task: str = "all") -> Figures:
+def run(blackboard: Blackboard, task: str = "all") -> Figures:
     gates = list(UNITS) if check_choice("the gate", task, ["all", *UNITS]) == "all" else [task]
     figures = {}
-    with board.picture(len(gates), size=(3, 3.3)) as panels:
+    with blackboard.picture(len(gates), size=(3, 3.3)) as panels:
         for gate, axes in zip(gates, panels if len(gates) > 1 else [panels], strict=True):
             weights, threshold = UNITS[gate]
             unit = build(weights, threshold)
             outputs = unit.predict(BITS).ravel().astype(int).tolist()
             written = ", ".join("veto" if weight is VETO else str(weight) for weight in weights)
-            board.heading(f"{gate.upper()}: weights ({written}), threshold {threshold}")
+            blackboard.heading(f"{gate.upper()}: weights ({written}), threshold {threshold}")
             for inputs, output in zip(BITS, outputs, strict=True):
                 terms = [(x, weight) for x, weight in zip(inputs, weights, strict=True) if weight is not VETO]
                 vetoed = any(x and weight is VETO for x, weight in zip(inputs, weights, strict=True))
                 working = " + ".join(f"{x}×{w}" for x, w in terms) + f" = {sum(x * w for x, w in terms)}"
                 reason = "vetoed" if vetoed else f"{working} {'>=' if output else '< '} {threshold}"
-                board.say(f"x = ({inputs[0]}, {inputs[1]})   {reason:20} output {output}")
+                blackboard.say(f"x = ({inputs[0]}, {inputs[1]})   {reason:20} output {output}")
             draw_decision(axes, gate.upper() + " x₁" * (gate == "not"), unit.predict, BITS, outputs)
             figures[gate] = {"weights": list(weights), "threshold": threshold, "outputs": outputs}
     return {"gates": figures}

@@ -11,7 +11,7 @@ import numpy as np
 from tdgammon.agents import NetworkAgent, load_agent
 from tdgammon.encoding.positions import encode_positions
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.scorer import Brain
 from tdgammon.evaluation import evaluate
 from tdgammon.game.position import Position
 from tdgammon.lessons.blackboard import Blackboard, Figures
@@ -26,10 +26,10 @@ SELF_PLAY_PER_TEACHER_GAME, EPOCHS, TEST_GAMES = 500, 10, 20_000
 SHARPNESS = 8
 
 
-def watch_teacher(board: Blackboard, random: np.random.Generator, games: int) -> list[Array]:
+def watch_teacher(blackboard: Blackboard, random: np.random.Generator, games: int) -> list[Array]:
     """For each of the teacher's decisions, the inputs of every legal result, with the teacher's choice first."""
     teacher, decisions = load_agent("expert"), []
-    with board.progress(games, "Watching the teacher") as bar:
+    with blackboard.progress(games, "Watching the teacher") as bar:
         for _ in range(games):
             position = Position.start()
             while not position.is_over:
@@ -62,33 +62,35 @@ def imitate(decisions: list[Array], rate: float, hidden: int, seed: int) -> tupl
     return student, agreed / len(decisions)
 
 
-def self_play(board: Blackboard, inputs: str, hidden: int, games: int, seed: int) -> object:
-    with tempfile.TemporaryDirectory() as folder, board.progress(games, f"Self-play, {inputs}") as bar:
+def self_play(blackboard: Blackboard, inputs: str, hidden: int, games: int, seed: int) -> object:
+    with tempfile.TemporaryDirectory() as folder, blackboard.progress(games, f"Self-play, {inputs}") as bar:
         settings = {"games": games, "hidden": hidden, "inputs": inputs, "seed": seed}
         train(out=folder, watch=lambda _, progress: bar.update(progress.games - bar.n), **settings)  # type: ignore[arg-type]
         return load_agent(folder)
 
 
-def run(board: Blackboard, rate: float = 0.3, hidden: int = 40, games: int = 200_000, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.3, hidden: int = 40, games: int = 200_000, seed: int = 0) -> Figures:
     teacher_games = min(max(games // SELF_PLAY_PER_TEACHER_GAME, 1), 2000)
-    decisions = watch_teacher(board, np.random.default_rng(seed), teacher_games)
+    decisions = watch_teacher(blackboard, np.random.default_rng(seed), teacher_games)
     student, agreement = imitate(decisions, rate, hidden, seed)
-    board.heading(f"Copying {len(decisions):,} decisions from {teacher_games} of the teacher's games")
-    board.say(f"After {EPOCHS} epochs the student picks the teacher's play {agreement:.0%} of the time.")
+    blackboard.heading(f"Copying {len(decisions):,} decisions from {teacher_games} of the teacher's games")
+    blackboard.say(f"After {EPOCHS} epochs the student picks the teacher's play {agreement:.0%} of the time.")
 
     players = {
         "supervised": NetworkAgent("supervised", Brain(student.network)),
-        "self-play, raw": self_play(board, "raw", hidden, games, seed),
-        "self-play, features": self_play(board, "features", hidden, games, seed),
+        "self-play, raw": self_play(blackboard, "raw", hidden, games, seed),
+        "self-play, features": self_play(blackboard, "features", hidden, games, seed),
     }
     results = {name: evaluate(player, "pubeval", TEST_GAMES, seed=seed + 1) for name, player in players.items()}
-    board.heading(f"Against pubeval over {TEST_GAMES:,} games, after {games:,} of self-play (95% intervals)")
+    blackboard.heading(f"Against pubeval over {TEST_GAMES:,} games, after {games:,} of self-play (95% intervals)")
     points, errors = (
         [r.points_per_game for r in results.values()],
         [r.points_per_game_ci95 or 0 for r in results.values()],
     )
     wins = [percent(r.win_rate, r.win_rate_ci95) for r in results.values()]
-    board.table(("Network", "Points a game", "Wins"), zip(results, map(plus_minus, points, errors), wins, strict=True))
-    plot_scores(board.next_picture(), list(results), points, errors, "Points a game against pubeval")
+    blackboard.table(
+        ("Network", "Points a game", "Wins"), zip(results, map(plus_minus, points, errors), wins, strict=True)
+    )
+    plot_scores(blackboard.next_picture(), list(results), points, errors, "Points a game against pubeval")
     scores = {name: {"points_per_game": p, "ci95": e} for name, p, e in zip(results, points, errors, strict=True)}
     return {"teacher_decisions": len(decisions), "agreement": float(agreement), "games": TEST_GAMES, "results": scores}

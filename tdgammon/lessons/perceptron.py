@@ -30,7 +30,7 @@ TASKS = {
 }
 
 
-def learn(board: Blackboard, task: str, rate: float, aloud: bool) -> tuple[Model, Figures]:
+def learn(blackboard: Blackboard, task: str, rate: float, aloud: bool) -> tuple[Model, Figures]:
     inputs, targets = TASKS[task]
     unit = Model([inputs.shape[1], 1], "threshold", scale=0)
     path = [unit.weights[0].ravel().tolist()]
@@ -40,32 +40,32 @@ def learn(board: Blackboard, task: str, rate: float, aloud: bool) -> tuple[Model
             path.append(weights)
             if aloud:
                 mistake = f"x = {vector(inputs[rows[0]]):8} should give {targets[rows[0]]}"
-                board.say(f"{len(path) - 1:2}. {mistake}: w = {vector(weights[:-1])}, b = {weights[-1]:g}")
+                blackboard.say(f"{len(path) - 1:2}. {mistake}: w = {vector(weights[:-1])}, b = {weights[-1]:g}")
 
     history = unit.fit(inputs, targets, "perceptron", rate=rate, epochs=1000, watch=show)
     if aloud:
-        board.say(f"It {history}.")
+        blackboard.say(f"It {history}.")
     right = int((unit.predict(inputs).ravel() == targets).sum())
     outcome = {"outcome": history.outcome, "updates": len(path) - 1, "right": right, "examples": len(targets)}
     return unit, outcome | {"weights": path[-1][:-1], "bias": path[-1][-1]}
 
 
-def run(board: Blackboard, task: str = "example", rate: float = 1.0) -> Figures:
+def run(blackboard: Blackboard, task: str = "example", rate: float = 1.0) -> Figures:
     check_choice("the task", task, TASKS)
     given = Model.from_weights([[[2], [2], [-3]]], "threshold").predict(BITS).ravel()
-    board.heading("A unit that needs no teaching")
-    board.say(f"w = (2, 2), b = -3 gives {vector(given)} on 00, 01, 10 and 11: it is AND already.")
+    blackboard.heading("A unit that needs no teaching")
+    blackboard.say(f"w = (2, 2), b = -3 gives {vector(given)} on 00, 01, 10 and 11: it is AND already.")
 
-    board.heading(f"Learning '{task}' from zeros, firing when the sum is 0 or more")
+    blackboard.heading(f"Learning '{task}' from zeros, firing when the sum is 0 or more")
     units, results = {}, {}
     for name in TASKS:
-        units[name], results[name] = learn(board, name, rate, aloud=name == task)
-    board.heading("Every task")
+        units[name], results[name] = learn(blackboard, name, rate, aloud=name == task)
+    blackboard.heading("Every task")
     rows = [(name, r["outcome"], r["updates"], f"{r['right']} of {r['examples']}") for name, r in results.items()]
-    board.table(("Task", "Outcome", "Updates", "Right"), rows)
+    blackboard.table(("Task", "Outcome", "Updates", "Right"), rows)
 
     drawn = task if TASKS[task][0].shape[1] == 2 and task not in ("and", "xor") else "example"
-    with board.picture(3) as panels:
+    with blackboard.picture(3) as panels:
         for axes, name in zip(panels, (drawn, "and", "xor"), strict=True):
             title = f"{name}: {results[name]['right']} of 4 right"
             draw_decision(axes, title, units[name].predict, *TASKS[name])

@@ -13,32 +13,34 @@ SIDES = [[-1, -1, 1, 1], [-1, 1, -1, 1], [1, 1, 1, 1]]
 ALL_FOUR = [[1.0], [1.0], [1.0], [1.0], [-3.5]]
 
 
-def run(board: Blackboard, rate: float = 0.2, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.2, seed: int = 0) -> Figures:
     sides, diamond = Model.from_weights([SIDES], "threshold"), Model.from_weights([SIDES, ALL_FOUR], "threshold")
-    board.heading("Four sides and an AND, with weights 1 and bias -3.5")
+    blackboard.heading("Four sides and an AND, with weights 1 and bias -3.5")
     for point in (0, 0), (0.4, -0.5), (0.8, 0.8), (-1.5, 0):
         votes = sides.predict(point)
         verdict = "inside" if diamond.predict(point).item() else "outside"
-        board.say(
+        blackboard.say(
             f"x = {vector(point):12} sides {vector(votes)}   {votes.sum():g} - 3.5 = {votes.sum() - 3.5:4}: {verdict}"
         )
     points = np.random.default_rng(seed).uniform(-1.5, 1.5, (300, 2))
     inside = abs(points).sum(axis=1) <= 1
     agreement = float((diamond.predict(points).ravel() == inside).mean())
-    board.say(f"It agrees with |x₁| + |x₂| <= 1 on {agreement:.0%} of {len(points)} random points.")
+    blackboard.say(f"It agrees with |x₁| + |x₂| <= 1 on {agreement:.0%} of {len(points)} random points.")
 
-    board.heading("One Gaussian unit learns XOR by the delta rule")
+    blackboard.heading("One Gaussian unit learns XOR by the delta rule")
     # From some starts the descent ends in a local minimum, so try others.
     for start in range(20):
         gaussian = Model([2, 1], "gaussian", seed + start)
         history = gaussian.fit(BITS, GATES["xor"], "delta", rate=rate, epochs=2000, tolerance=0.001)
         outputs = gaussian.predict(BITS).ravel()
         verdict = "solved" if history.converged else "stuck"
-        board.say(f"Start {start + 1}: (w, b) = {vector(gaussian.weights[0], 2)} gives {vector(outputs, 2)}: {verdict}")
+        blackboard.say(
+            f"Start {start + 1}: (w, b) = {vector(gaussian.weights[0], 2)} gives {vector(outputs, 2)}: {verdict}"
+        )
         if history.converged:
             break
 
-    with board.picture(2) as (left, right):
+    with blackboard.picture(2) as (left, right):
         draw_decision(left, "Four threshold units and an AND", diamond.predict, points, inside, margin=0.1)
         draw_decision(right, "One Gaussian unit on XOR", gaussian.predict, BITS, GATES["xor"])
     return {"diamond_agreement": agreement, "gaussian_outputs": outputs.tolist()}

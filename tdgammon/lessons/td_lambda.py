@@ -12,7 +12,7 @@ import numpy as np
 from tdgammon.agents import NetworkAgent
 from tdgammon.encoding.positions import encode_positions
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.scorer import Brain
 from tdgammon.envs.single import BackgammonSelfPlayEnv
 from tdgammon.evaluation import evaluate
 from tdgammon.game.position import Position
@@ -75,7 +75,7 @@ def random_game_length(env: gymnasium.Env, games: int, seed: int) -> float:
     return turns / games
 
 
-def run(board: Blackboard, rate: float = 0.3, hidden: int = 40, games: int = 2000, seed: int = 0) -> Figures:
+def run(blackboard: Blackboard, rate: float = 0.3, hidden: int = 40, games: int = 2000, seed: int = 0) -> Figures:
     network = Model.from_weights(new_network(Settings.of(hidden=hidden, seed=seed)).matrices(), "sigmoid")
     env, learner = gymnasium.make("tdgammon/BackgammonSelfPlay-v0"), Model.from_weights(network.weights, "sigmoid")
     env.reset(seed=seed)
@@ -84,31 +84,33 @@ def run(board: Blackboard, rate: float = 0.3, hidden: int = 40, games: int = 200
     gap = float(
         abs(textbook - trainer_update(network.network, positions, points, LAMBDA, rate)).max() / abs(textbook).max()
     )
-    board.heading("The trainer's short cut")
-    board.say("`tdgammon train` keeps no traces: it works backwards from the end of the game. With the weights")
-    board.say(f"held for one game, its update and the textbook's differ by {gap:.0e} of the largest change.")
+    blackboard.heading("The trainer's short cut")
+    blackboard.say("`tdgammon train` keeps no traces: it works backwards from the end of the game. With the weights")
+    blackboard.say(f"held for one game, its update and the textbook's differ by {gap:.0e} of the largest change.")
 
-    board.heading("Credit over one game: how far each turn's prediction of the winner is pulled up")
+    blackboard.heading("Credit over one game: how far each turn's prediction of the winner is pulled up")
     predictions = network.predict(encode_positions(positions))
     credit = {lambda_: credit_for_result(predictions, points, lambda_)[:20] for lambda_ in (0.0, LAMBDA, 1.0)}
     rows = [(f"λ = {lambda_:g}", *(f"{share:+.2f}" for share in shares[:8])) for lambda_, shares in credit.items()]
-    board.table(("Turns before the end", *map(str, range(8))), rows)
+    blackboard.table(("Turns before the end", *map(str, range(8))), rows)
 
     lengths = []
-    with board.progress(games, "Self-play") as bar:
+    with blackboard.progress(games, "Self-play") as bar:
         for _ in range(games):
             lengths.append(len(play_and_learn(env, network, network, rate, LAMBDA)[0]))
             bar.update()
     result = evaluate(NetworkAgent("learner", Brain(network.network)), "random", 2000, seed=seed)
     tenths = [float(part.mean()) for part in np.array_split(np.array(lengths), 10)]
-    board.heading(f"After {games:,} games of self-play")
+    blackboard.heading(f"After {games:,} games of self-play")
     aimless = random_game_length(env, 200, seed)
-    board.say(f"A game of random plays lasts {aimless:.0f} turns.")
-    board.say("Turns a game, in each tenth of the training: " + " ".join(f"{turns:.0f}" for turns in tenths))
+    blackboard.say(f"A game of random plays lasts {aimless:.0f} turns.")
+    blackboard.say("Turns a game, in each tenth of the training: " + " ".join(f"{turns:.0f}" for turns in tenths))
     score = plus_minus(result.points_per_game, result.points_per_game_ci95)
-    board.say(f"Against random play: {percent(result.win_rate, result.win_rate_ci95)} wins, {score} points a game.")
+    blackboard.say(
+        f"Against random play: {percent(result.win_rate, result.win_rate_ci95)} wins, {score} points a game."
+    )
 
-    with board.picture(2, size=(4.8, 3.5)) as (left, right):
+    with blackboard.picture(2, size=(4.8, 3.5)) as (left, right):
         for lambda_, shares in credit.items():
             left.plot(-np.arange(len(shares)), shares, "o-", label=f"λ = {lambda_:g}")
         left.set(title="Credit spreads back", xlabel="Turns from the end", ylabel="Target minus prediction")

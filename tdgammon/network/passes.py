@@ -42,7 +42,7 @@ class Tape(NamedTuple):
     sums: Array
     deltas: Array
     # Each level's non-zero outputs, with the constant 1 that multiplies the next layer's biases.
-    units: Array
+    indices: Array
     amounts: Array
     counts: Array
 
@@ -69,10 +69,10 @@ def _dense_samples(layer: Layer, tape: Tape, level: int, samples: int) -> int:
 @inline
 def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int) -> None:
     counts, nothing = tape.counts[level], tape.sums[0, 0]  # The input level has no sums, so these stay zero.
-    units, amounts, sums = tape.units[level], tape.amounts[level], tape.sums[level + 1]
+    indices, amounts, sums = tape.indices[level], tape.amounts[level], tape.sums[level + 1]
     for sample in range(samples):
-        count = list_active(tape.outputs[level, sample], layer.inputs, units[sample], amounts[sample])
-        units[sample, count], amounts[sample, count], counts[sample] = layer.inputs, 1, count + 1
+        count = list_active(tape.outputs[level, sample], layer.inputs, indices[sample], amounts[sample])
+        indices[sample, count], amounts[sample, count], counts[sample] = layer.inputs, 1, count + 1
     dense = _dense_samples(layer, tape, level, samples)
     for sample in range(0, dense, DENSE_SAMPLES):
         for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
@@ -80,7 +80,7 @@ def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int
         for column in range(layer.width - layer.width % MEDIUM, layer.width, LANES):
             sum_dense_rows(zeros(LANES), weights, layer, column, amounts, sample, sums)
     for sample in range(dense, samples):
-        add_rows(weights, layer, units[sample], amounts[sample], counts[sample], nothing, sums[sample])
+        add_rows(weights, layer, indices[sample], amounts[sample], counts[sample], nothing, sums[sample])
 
 
 @helper
@@ -124,9 +124,9 @@ def _pass_back(network: Layers, tape: Tape, level: int, samples: int, masks: Arr
     else:
         start, stride, width = layer.start, layer.stride, layer.width
         for sample in range(samples):
-            units, blame, errors = tape.units[level, sample], deltas[sample], above[sample]
+            indices, blame, errors = tape.indices[level, sample], deltas[sample], above[sample]
             for index in range(tape.counts[level, sample] - 1 if sparse else layer.inputs):
-                unit = units[index] if sparse else index
+                unit = indices[index] if sparse else index
                 blame[unit] = dot_row(network.weights, start + unit * stride, width, errors)
     for sample in range(samples):
         _multiply_by_slopes(below, tape, level, sample)
@@ -166,14 +166,18 @@ def add_layer_gradient(layer: Layer, tape: Tape, level: int, samples: int, scale
     while column < layer.width:
         left, start = layer.width - column, layer.start + column
         for sample in range(dense, samples):
-            units, amounts, count = tape.units[level, sample], tape.amounts[level, sample], tape.counts[level, sample]
+            indices, amounts, count = (
+                tape.indices[level, sample],
+                tape.amounts[level, sample],
+                tape.counts[level, sample],
+            )
             at = (level + 1, sample, column)
             if left >= WIDE:
-                add_to_rows(load(tape.deltas, at, WIDE) * scale, into, start, stride, units, amounts, count)
+                add_to_rows(load(tape.deltas, at, WIDE) * scale, into, start, stride, indices, amounts, count)
             elif left >= MEDIUM:
-                add_to_rows(load(tape.deltas, at, MEDIUM) * scale, into, start, stride, units, amounts, count)
+                add_to_rows(load(tape.deltas, at, MEDIUM) * scale, into, start, stride, indices, amounts, count)
             else:
-                add_to_rows(load(tape.deltas, at, LANES) * scale, into, start, stride, units, amounts, count)
+                add_to_rows(load(tape.deltas, at, LANES) * scale, into, start, stride, indices, amounts, count)
         column += WIDE if left >= WIDE else MEDIUM if left >= MEDIUM else LANES
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.chances import CHANCE_LANES, MONEY
-from tdgammon.engine.choice import SELF_PLAY_FILTER
+from tdgammon.engine.choice import SELF_PLAY_CUT
 from tdgammon.engine.learned_cube import MAGNIFIED
 from tdgammon.engine.leaves import EXACT, TABLE, Leaves
 from tdgammon.engine.prices import HELD, STATES
@@ -32,7 +32,7 @@ _NUDGE = 1 / 32
 _STATE_SHARES = np.array([0.7, 0.7, 0.35, 0.35, 0.1, 0.1, 0.05, 0.05])
 
 
-class Method(NamedTuple):
+class Teaching(NamedTuple):
     """A target is a λ-return. With `all_rolls` its first step is the mean over the 21 rolls, free of the dice."""
 
     all_rolls: bool
@@ -84,7 +84,7 @@ def _play(
             usual = (batch.boards == START).all(axis=1)
             dice[usual, 0, 1] = (dice[usual, 0, 0] + random.integers(5, size=usual.sum())) % 6 + 1
         extras = random.random((len(games), _WILD_PLAYS))
-        ((leaves, turns),) = search.weigh(batch, dice, SELF_PLAY_FILTER, extras=extras)
+        ((leaves, turns),) = search.weigh(batch, dice, SELF_PLAY_CUT, extras=extras)
         rows, sizes, rivals = _siblings(leaves, turns, random)
         last = (leaves.kinds[rows[:, 0]] <= last_kind) | (len(steps) == MOST_TURNS)
         rivals[leaves.kinds[rows[np.arange(turns), rivals]] <= last_kind] = 0
@@ -139,18 +139,18 @@ def _cube_groups(search: Search, pairs: Boards, targets: Array, sizes: Array, ra
 def play_games(
     search: Search,
     starts: Boards,
-    method: Method,
+    teaching: Teaching,
     random: np.random.Generator,
     check: Callable[[], None] = lambda: None,
 ) -> Lessons:
     """Play a game from each start. `check` is called now and then, and may raise to stop the work."""
-    steps = _play(search, starts, random, EXACT if method.cube else TABLE, check)
+    steps = _play(search, starts, random, EXACT if teaching.cube else TABLE, check)
     turns = _Turns(*map(np.concatenate, zip(*steps, strict=True)))
-    rivals, going = turns.rivals * method.all_rolls, ~turns.last
+    rivals, going = turns.rivals * teaching.all_rolls, ~turns.last
     boards = turns.boards[np.arange(len(rivals))[:, None], rivals[:, None] * [0, 1]]
     pairs, ahead = Boards(boards.reshape(-1, SLOTS), turns.sides.repeat(2), starts.prices), None
     surprises = np.zeros((0, SLOTS), np.int8)
-    if method.all_rolls:
+    if teaching.all_rolls:
         ahead = np.repeat(turns.values[:, :1], 2, axis=1)
         rows = np.flatnonzero(np.column_stack([going, going & (rivals > 0)]))
         for part in np.array_split(rows, 1 + len(rows) // _BOARDS_BETWEEN_CHECKS):
@@ -159,9 +159,9 @@ def play_games(
         order = np.argsort(-abs(ahead[:, 0, HELD] - turns.values[:, 0, HELD]), kind="stable")
         order = order[going[order]]
         surprises = boards[order[np.unique(turns.games[order], return_index=True)[1]], 0]
-    targets = _returns(steps, turns, pairs, ahead, method.lambda_)[going]
+    targets = _returns(steps, turns, pairs, ahead, teaching.lambda_)[going]
     pairs, sizes = pairs.subset(going.repeat(2)), (1 + (rivals[going] > 0)).astype(np.int8)
-    if method.cube:
+    if teaching.cube:
         return Lessons({"cube": _cube_groups(search, pairs, targets, sizes, random)}, surprises)
     values = Groups(pairs.boards, targets[..., :CHANCE_LANES].reshape(-1, CHANCE_LANES), sizes)
     return Lessons({"value": values, "filter": _filter_groups(turns)}, surprises)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
-from tdgammon.engine.evaluator import Brain, new_evaluator
+from tdgammon.engine.scorer import Brain, new_scorer
 from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import new_stream
@@ -85,11 +85,11 @@ class _Learner:
 
     def __init__(self, shared: Network) -> None:
         self.shared, self.network = shared, shared.copy()
-        self.evaluator = new_evaluator(Brain(self.network))
+        self.scorer = new_scorer(Brain(self.network))
         self.space = self.network.new_tape(POSITIONS_AT_ONCE), aligned_zeros((MOST_TURNS, SLOTS), np.int8), new_stream()
 
     def train(self, seed: int, games: tuple[int, int], rule: Rule) -> None:
-        train_games(self.network.layers, self.evaluator, *self.space, seed, games, rule)
+        train_games(self.network.layers, self.scorer, *self.space, seed, games, rule)
 
     def learn(self, seed: int, games: tuple[int, int], rule: Rule, stop: Stop) -> Array:
         """Start from the shared weights, and return the change that the numbered games make."""

@@ -14,9 +14,9 @@ import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
-from tdgammon.engine.evaluator import Brain, refresh
 from tdgammon.engine.learned_cube import new_cube
 from tdgammon.engine.prices import price_table
+from tdgammon.engine.scorer import Brain, refresh
 from tdgammon.engine.search import Boards, Search
 from tdgammon.errors import check_real, check_whole
 from tdgammon.game.board import SLOTS
@@ -25,7 +25,7 @@ from tdgammon.interrupts import Stop
 from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
 from tdgammon.parallel import MAX_THREADS, using_threads
-from tdgammon.training.actor import SIBLINGS, Lessons, Method, play_games
+from tdgammon.training.actor import SIBLINGS, Lessons, Teaching, play_games
 from tdgammon.training.learner import FRESH_GROUPS, Learner, Recipe
 from tdgammon.training.lessons import check_boards
 from tdgammon.training.objective import Objective
@@ -160,7 +160,7 @@ class ExpertTrainer:
 
     def prepare(self) -> None:
         """Compile."""
-        self._act(self._frozen_search(False), range(1), Method(False, 0.0), Stop())
+        self._act(self._frozen_search(False), range(1), Teaching(False, 0.0), Stop())
         for learner in self.learners.values():
             learner.prepare()
 
@@ -186,10 +186,10 @@ class ExpertTrainer:
         situations = [any_situation(random) if with_cube else CUBELESS for _ in games]
         return Boards(np.array(boards), 2 * np.arange(len(games)), price_table(situations))
 
-    def _act(self, search: Search, games: range, method: Method, stop: Stop) -> Lessons:
+    def _act(self, search: Search, games: range, teaching: Teaching, stop: Stop) -> Lessons:
         random = np.random.default_rng([self.settings.seed, games.start, 1])
         with using_threads(max(self.settings.threads // TASKS_PER_ROUND, 1)), np.errstate(all="ignore"):
-            return play_games(search, self._starts(games, method.cube), method, random, stop.check)
+            return play_games(search, self._starts(games, teaching.cube), teaching, random, stop.check)
 
     def _learn(self, first: int, recipes: dict[str, Recipe], rate: float, stop: Stop) -> None:
         random = np.random.default_rng([self.settings.seed, first])
@@ -202,21 +202,21 @@ class ExpertTrainer:
             for name, recipe in recipes.items():
                 self.learners[name].study(random, recipe, rate, pool, stop)
 
-    def _plan(self, first: int, progress: float) -> tuple[Method, dict[str, Recipe], float]:
+    def _plan(self, first: int, progress: float) -> tuple[Teaching, dict[str, Recipe], float]:
         """How this round's games are played, how each network learns, and how much of its stage is left."""
         recipe, share = self.recipe, self.settings.cube_share
         if progress >= 1 - share:
-            return Method(True, recipe.cube_lambda, cube=True), {"cube": recipe.cube}, (1 - progress) / share
+            return Teaching(True, recipe.cube_lambda, cube=True), {"cube": recipe.cube}, (1 - progress) / share
         all_rolls = first >= recipe.sampled_games
         # The learners are a round behind the actors.
         stage = recipe.averaged if first > recipe.sampled_games else recipe.sampled
-        method = Method(all_rolls, (recipe.averaged if all_rolls else recipe.sampled).lambda_)
-        return method, {"value": stage.value, "filter": stage.filter}, 1 - progress / (1 - share)
+        teaching = Teaching(all_rolls, (recipe.averaged if all_rolls else recipe.sampled).lambda_)
+        return teaching, {"value": stage.value, "filter": stage.filter}, 1 - progress / (1 - share)
 
     def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> None:
         """Play the games numbered `first` to `last` - 1, and learn from those before. A stopped round is undone."""
-        method, recipes, left = self._plan(first, progress)
-        search = self._frozen_search(method.cube)
+        teaching, recipes, left = self._plan(first, progress)
+        search = self._frozen_search(teaching.cube)
         before = [
             (array, array.copy())
             for learner in map(self.learners.__getitem__, recipes)
@@ -224,7 +224,7 @@ class ExpertTrainer:
         ]
         learning = pool.submit(self._learn, first, recipes, self.settings.alpha * left, stop)
         playing = [
-            pool.submit(self._act, search, range(start, min(start + GAMES_PER_TASK, last)), method, stop)
+            pool.submit(self._act, search, range(start, min(start + GAMES_PER_TASK, last)), teaching, stop)
             for start in range(first, last, GAMES_PER_TASK)
         ]
         wait([learning])
@@ -234,7 +234,7 @@ class ExpertTrainer:
                 array[...] = saved
             raise KeyboardInterrupt
         learning.result()
-        self.cube_holds[...] = method.cube
+        self.cube_holds[...] = teaching.cube
         for name in self.learners.keys() - recipes.keys():
             self.learners[name].replay.keep(0)
         for groups, surprises in (task.result() for task in playing):

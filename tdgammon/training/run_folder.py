@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tdgammon.checkpoint import LATEST, Checkpoint, save_checkpoint
-from tdgammon.engine.evaluator import Brain
+from tdgammon.engine.scorer import Brain
 from tdgammon.errors import SettingError, check_real, check_whole
 from tdgammon.files import replacing
 from tdgammon.network.archive import of_kind, read_archive, record, restore, write_archive

@@ -12,7 +12,7 @@ import numpy as np
 from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, flipped, money_stakes
 from tdgammon.engine.choice import best_row
-from tdgammon.engine.evaluator import Evaluator, refresh
+from tdgammon.engine.scorer import Scorer, refresh
 from tdgammon.game.board import START, points_won, read_board, turned, write_board
 from tdgammon.game.dice import restart, roll
 from tdgammon.jit import inline, kernel
@@ -39,13 +39,13 @@ def lambda_return(following: Chances, next_prediction: Chances, next_return: Cha
 
 
 @kernel
-def play_game(evaluator: Evaluator, stream: Array, history: Array) -> tuple[int, int]:
+def play_itself(scorer: Scorer, stream: Array, history: Array) -> tuple[int, int]:
     """Play one game against itself. `history` gets the last boards faced, in a ring. Returns (turns, points won)."""
     board, turns = read_board(START, 0), 0
     while True:
         write_board(history, turns % len(history), board)
-        row = best_row(evaluator, board, roll(stream, turns == 0), money_stakes(), (1, np.inf))
-        result = read_board(evaluator.plays.boards, row)
+        row = best_row(scorer, board, roll(stream, turns == 0), money_stakes(), (1, np.inf))
+        result = read_board(scorer.plays.boards, row)
         turns += 1
         if points_won(result):
             return turns, points_won(result)
@@ -83,7 +83,7 @@ def learn_from_game(
 @kernel
 def train_games(
     network: Layers,
-    evaluator: Evaluator,
+    scorer: Scorer,
     tape: Tape,
     history: Array,
     stream: Array,
@@ -94,6 +94,6 @@ def train_games(
     """Play and learn from the games numbered from `games[0]` to `games[1]` - 1."""
     for game in range(games[0], games[1]):
         restart(stream, seed, game)
-        refresh(evaluator, network.weights, network.weights)
-        turns, points = play_game(evaluator, stream, history)
+        refresh(scorer, network.weights, network.weights)
+        turns, points = play_itself(scorer, stream, history)
         learn_from_game(network, tape, history, turns, points, rule, network.weights)

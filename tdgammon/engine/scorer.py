@@ -39,7 +39,7 @@ from tdgammon.vectors import (
 FINISH_BONUS = 100
 PLAYS_AT_ONCE = 32
 
-# The rows of `Evaluator.base`.
+# The rows of `Scorer.base`.
 LAST_INPUTS, DEEP_SUMS, QUICK_SUMS = range(3)
 
 
@@ -69,7 +69,7 @@ class Brain:
 NO_BRAIN = Brain(Network((RAW_INPUTS, 1), ("linear",)))
 
 
-class Evaluator(NamedTuple):
+class Scorer(NamedTuple):
     """One thread's working space, with a brain's weights in half precision to halve the memory traffic."""
 
     deep: Layers
@@ -84,8 +84,8 @@ class Evaluator(NamedTuple):
     shortlist: Array
 
 
-def new_evaluator(brain: Brain, sharing: Evaluator | None = None) -> Evaluator:
-    """An evaluator with its own copy of the weights, or with those of another."""
+def new_scorer(brain: Brain, sharing: Scorer | None = None) -> Scorer:
+    """A scorer with its own copy of the weights, or with those of another."""
     quick = brain.quick or brain.network
     tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
     space = {
@@ -102,69 +102,67 @@ def new_evaluator(brain: Brain, sharing: Evaluator | None = None) -> Evaluator:
         Layers(aligned_zeros(len(network.layers.weights), HALF), network.layers.shape)
         for network in (brain.network, quick)
     )
-    evaluator = Evaluator(
+    scorer = Scorer(
         deep=deep_layers,
         quick=quick_layers if brain.quick else quick_layers._replace(shape=quick.layers.shape[:0]),
         readout=aligned_zeros(CHANCE_LANES * (tape.sums.shape[2] + LANES)),
         bearoff=bearoff_table() if brain.endgames else NO_TABLE,
         **space,  # type: ignore[arg-type]
     )
-    refresh(evaluator, brain.network.layers.weights, quick.layers.weights)
-    return evaluator
+    refresh(scorer, brain.network.layers.weights, quick.layers.weights)
+    return scorer
 
 
 @kernel
-def refresh(evaluator: Evaluator, deep_weights: Array, quick_weights: Array) -> None:
+def refresh(scorer: Scorer, deep_weights: Array, quick_weights: Array) -> None:
     """Take on new weights."""
     for at in range(0, len(deep_weights), LANES):
-        store(evaluator.deep.weights, at, load(deep_weights, at, LANES))
-    if len(evaluator.quick.shape) == 0:
+        store(scorer.deep.weights, at, load(deep_weights, at, LANES))
+    if len(scorer.quick.shape) == 0:
         return
     for at in range(0, len(quick_weights), LANES):
-        store(evaluator.quick.weights, at, load(quick_weights, at, LANES))
-    hidden, top = evaluator.quick.shape[0], evaluator.quick.shape[1]
+        store(scorer.quick.weights, at, load(quick_weights, at, LANES))
+    hidden, top = scorer.quick.shape[0], scorer.quick.shape[1]
     for output in range(top.outputs):
         for unit in range(top.inputs):
-            evaluator.readout[LANES + output * hidden.width + unit] = quick_weights[
-                top.start + unit * top.stride + output
-            ]
-        evaluator.readout[output] = quick_weights[top.start + top.inputs * top.stride + output]
+            scorer.readout[LANES + output * hidden.width + unit] = quick_weights[top.start + unit * top.stride + output]
+        scorer.readout[output] = quick_weights[top.start + top.inputs * top.stride + output]
 
 
 @inline
-def quick_is_final(evaluator: Evaluator) -> bool:
+def quick_is_final(scorer: Scorer) -> bool:
     """Whether the quick network is the value network itself. A filter has one output, the equity."""
-    return len(evaluator.quick.shape) > 0 and evaluator.quick.shape[1].outputs > 1
+    return len(scorer.quick.shape) > 0 and scorer.quick.shape[1].outputs > 1
 
 
 @helper
-def focus(evaluator: Evaluator, board: Board) -> None:
+def focus(scorer: Scorer, board: Board) -> None:
     """Prepare the quick network to score the results of plays from this board."""
-    if len(evaluator.quick.shape) == 0:
+    if len(scorer.quick.shape) == 0:
         return
-    tape, first = evaluator.tape, evaluator.quick.shape[0]
-    inputs, units, amounts = tape.outputs[0, 0], tape.units[0, 0], tape.amounts[0, 0]
+    tape, first = scorer.tape, scorer.quick.shape[0]
+    inputs, indices, amounts = tape.outputs[0, 0], tape.indices[0, 0], tape.amounts[0, 0]
     encode_raw(turned(board), inputs)
     inputs[RAW_INPUTS] = 1  # It multiplies the biases.
-    count = list_active(inputs, RAW_INPUTS + 1, units, amounts)
-    add_rows(evaluator.quick.weights, first, units, amounts, count, tape.sums[0, 0], evaluator.base[QUICK_SUMS])
+    count = list_active(inputs, RAW_INPUTS + 1, indices, amounts)
+    add_rows(scorer.quick.weights, first, indices, amounts, count, tape.sums[0, 0], scorer.base[QUICK_SUMS])
 
 
 @inline
-def _read_out(evaluator: Evaluator, board: Board, first: int, last: int, column: int, base: Vector) -> int:
+def _read_out(scorer: Scorer, board: Board, first: int, last: int, column: int, base: Vector) -> int:
     """Add to each play's output sums the share of the hidden units that `base` spans. Returns the next column."""
-    plays, tape, readout, answers = evaluator.plays, evaluator.tape, evaluator.readout, evaluator.chances
-    hidden, outputs, weights = evaluator.quick.shape[0], evaluator.quick.shape[1].outputs, evaluator.quick.weights
+    plays, tape, readout, answers = scorer.plays, scorer.tape, scorer.readout, scorer.chances
+    hidden, outputs, weights = scorer.quick.shape[0], scorer.quick.shape[1].outputs, scorer.quick.weights
     unit, stride, width = hidden.unit, hidden.stride, hidden.width
-    units, amounts, counts, activity = tape.units[0], tape.amounts[0], tape.counts[0], tape.sums[1]
+    indices, amounts, counts, activity = tape.indices[0], tape.amounts[0], tape.counts[0], tape.sums[1]
     # Short loops let the processor work on several plays at once, where one long loop would wait on each.
     for start in range(first, last, PLAYS_AT_ONCE):
         size = min(PLAYS_AT_ONCE, last - start)
         for k in range(size):
             result = read_board(plays.boards, start + k)
-            counts[k] = list_changes(board, plays.hops[np.uint64(start + k)], result, units[k], amounts[k])
+            counts[k] = list_changes(board, plays.hops[np.uint64(start + k)], result, indices[k], amounts[k])
         for k in range(size):
-            store(activity, (k, 0), plus_rows(base, weights, column, stride, units[k], amounts[k], counts[k]))
+            store(activity, (k, 0), plus_rows(base, weights, column, stride, indices[k], amounts[k], counts[k]))
         for k in range(size):
             store(activity, (k, 0), activate(unit, load(activity, (k, 0), base)))
         for output in range(outputs):
@@ -175,56 +173,56 @@ def _read_out(evaluator: Evaluator, board: Board, first: int, last: int, column:
 
 
 @helper
-def score_quickly(evaluator: Evaluator, board: Board, first: int, last: int, stakes: Vector) -> None:
+def score_quickly(scorer: Scorer, board: Board, first: int, last: int, stakes: Vector) -> None:
     """After `focus`, set `scores` to the quick network's equity for the mover after each of the plays in these rows."""
-    answers, base, width = evaluator.chances, evaluator.base[QUICK_SUMS], evaluator.quick.shape[0].width
+    answers, base, width = scorer.chances, scorer.base[QUICK_SUMS], scorer.quick.shape[0].width
     for row in range(first, last):
-        store(answers, (row, 0), load(evaluator.readout, 0, CHANCE_LANES))
+        store(answers, (row, 0), load(scorer.readout, 0, CHANCE_LANES))
     column = 0
     while column + WIDE <= width:
-        column = _read_out(evaluator, board, first, last, column, load(base, column, WIDE))
+        column = _read_out(scorer, board, first, last, column, load(base, column, WIDE))
     while column + MEDIUM <= width:
-        column = _read_out(evaluator, board, first, last, column, load(base, column, MEDIUM))
+        column = _read_out(scorer, board, first, last, column, load(base, column, MEDIUM))
     while column < width:
-        column = _read_out(evaluator, board, first, last, column, load(base, column, LANES))
-    top = evaluator.quick.shape[1]
+        column = _read_out(scorer, board, first, last, column, load(base, column, LANES))
+    top = scorer.quick.shape[1]
     # The outputs are for the opponent, who is then on roll.
     values = flipped(stakes) if top.outputs > 1 else 0 - money_stakes()
     values = where(lane_numbers(values) < top.outputs, values, 0)
     for row in range(first, last):
         score = equity(activate(top.unit, load(answers, (row, 0), CHANCE_LANES)), values)
-        evaluator.scores[row] = FINISH_BONUS if evaluator.plays.boards[row, OFF] == CHECKERS else score
+        scorer.scores[row] = FINISH_BONUS if scorer.plays.boards[row, OFF] == CHECKERS else score
 
 
 @inline
-def forget(evaluator: Evaluator) -> None:
+def forget(scorer: Scorer) -> None:
     """Start the deep network's sums afresh, so that rounding does not depend on what a thread did before."""
-    first, base = evaluator.deep.shape[0], evaluator.base
+    first, base = scorer.deep.shape[0], scorer.base
     for column in range(0, first.inputs, LANES):
         store(base, (LAST_INPUTS, column), zeros(LANES))
     biases = first.start + first.inputs * first.stride
     for column in range(0, first.width, LANES):
-        store(base, (DEEP_SUMS, column), load(evaluator.deep.weights, biases + column, LANES))
+        store(base, (DEEP_SUMS, column), load(scorer.deep.weights, biases + column, LANES))
 
 
 @helper
-def network_chances(evaluator: Evaluator, board: Board) -> Chances:
+def network_chances(scorer: Scorer, board: Board) -> Chances:
     """After `forget`, the deep network's chances for the side on roll. Its layers' outputs stay on the tape.
 
     The first layer's sums are adjusted from those of the board before, so like boards are quickest in a row.
     """
-    network, tape, base = evaluator.deep, evaluator.tape, evaluator.base
+    network, tape, base = scorer.deep, scorer.tape, scorer.base
     first, depth = network.shape[0], len(network.shape)
-    changes, units, amounts = tape.outputs[0, 0], tape.units[0, 0], tape.amounts[0, 0]
+    changes, indices, amounts = tape.outputs[0, 0], tape.indices[0, 0], tape.amounts[0, 0]
     encode(board, first.inputs, changes)
     for column in range(0, first.inputs, LANES):
         inputs = load(changes, column, LANES)
         store(changes, column, inputs - load(base, (LAST_INPUTS, column), LANES))
         store(base, (LAST_INPUTS, column), inputs)
-    count = list_active(changes, first.inputs, units, amounts)
-    add_rows(network.weights, first, units, amounts, count, base[DEEP_SUMS], base[DEEP_SUMS])
+    count = list_active(changes, first.inputs, indices, amounts)
+    add_rows(network.weights, first, indices, amounts, count, base[DEEP_SUMS], base[DEEP_SUMS])
     activate_layer(first, base[DEEP_SUMS], tape.outputs[1, 0])
     forward_layers(network, tape, 1, 1, depth, None)
     chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
     chances = where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
-    return chances * still_possible(board) if len(evaluator.bearoff) else chances
+    return chances * still_possible(board) if len(scorer.bearoff) else chances
