@@ -150,7 +150,8 @@ def test_a_subclass_is_checked_like_any_other(base, expert):
     [
         ("nobody", "unknown agent"),
         ("gone.npz", "no checkpoint file"),
-        ("expert@3", "0 to 2"),
+        ("expert@4", "0 to 3"),
+        ("gnubg@best", "for networks"),
         ("pubeval@1", "look ahead"),
     ],
 )

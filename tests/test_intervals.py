@@ -56,22 +56,22 @@ def test_coverage_of_whole_evaluations():
 @pytest.mark.parametrize(("opponent", "is_tame"), [("pubeval", True), ("expert", True), (FIXTURES / "run", False)])
 def test_coverage_with_the_cube(opponent, is_tame, monkeypatch):
     """Pairs are drawn again from real games, so their mean is the truth. A weak network redoubles without end."""
-    played, play = {}, evaluation._play_slowly
+    played, play = {}, evaluation._Contest.play
 
-    def record(agents, rules, seed, pair, seat, *rest):
-        played[pair, seat] = play(agents, rules, seed, pair, seat, *rest)
+    def record(contest, pair, seat, *rest):
+        played[pair, seat] = play(contest, pair, seat, *rest)
         return played[pair, seat]
 
-    def draw(agents, rules, seed, pair, seat, *_):
-        return played[drawn[seed, pair], seat]
+    def draw(contest, pair, seat, *_):
+        return played[drawn[contest.seed, pair], seat]
 
-    monkeypatch.setattr(evaluation, "_play_slowly", record)
+    monkeypatch.setattr(evaluation._Contest, "play", record)
     agents, drawn = (
         list(map(load_agent, ("classic", opponent))),
         np.random.default_rng(0).integers(500, size=(300, 200)),
     )
     truth = evaluate(*agents, 1000, cube=True, threads=1).points_per_game
-    monkeypatch.setattr(evaluation, "_play_slowly", draw)
+    monkeypatch.setattr(evaluation._Contest, "play", draw)
     for games in 20, 100, 400:
         results = [evaluate(*agents, games, cube=True, seed=seed, threads=1) for seed in range(300)]
         shown = [r for r in results if r.points_per_game_ci95 is not None]
