@@ -65,8 +65,8 @@ def legend(report: Report) -> str:
 
 
 def error_sentence(verdict: Verdict) -> str:
-    """Such as `3-1, 24/20 loses 0.240 (2.1% of the match). Better: 8/5 6/5`."""
+    """Such as `3-1, 8/5 6/5 is best, and 24/20 loses 0.240 (2.1% of the match)`. A reason about the latter follows."""
     situation, dice = verdict.state.situation, verdict.state.dice if verdict.topic == "plays" else None
     cost = f" ({verdict.cost:.1%} of the match)" if situation.length else ""
     roll = f"{roll_text(dice)}, " if dice else ""
-    return f"{roll}{verdict.chosen} loses {verdict.loss:.3f}{cost}. Better: {verdict.best}"
+    return f"{roll}{verdict.best} is best, and {verdict.chosen} loses {verdict.loss:.3f}{cost}"
