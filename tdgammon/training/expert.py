@@ -75,12 +75,13 @@ class ExpertRecipe(NamedTuple):
     starts: StartShares = StartShares()
     cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=10.0, bend=0.1), 1024, 8, 400_000, fresh_share=1 / 2, haste=2)
     cube_lambda: float = 0.8
+    # The cube must hold in strange positions too. For the value network, so many of them cost everyday accuracy.
+    cube_starts: StartShares = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
 
     @classmethod
     def of(cls, settings: Settings) -> "ExpertRecipe":
         first = cls.of_first_release(settings)
-        starts = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
-        return first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_), starts=starts)
+        return first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_))
 
     @classmethod
     def of_first_release(cls, settings: Settings) -> "ExpertRecipe":
@@ -135,7 +136,7 @@ class ExpertTrainer:
             replay = Replay(recipe.cube.window, SIBLINGS["cube"], padded(self.cube.sizes[0]) * np.dtype(HALF).itemsize)
             self.learners["cube"] = Learner(self.cube, replay, recipe.shards)
             self._extras = {"cube/network": self.cube.layers.weights, "cube/holds": self.cube_holds}
-        if recipe.starts.surprise:
+        if recipe.starts.surprise or settings.cube_share:
             self._extras["surprises"] = self.surprises
 
     @property
@@ -175,7 +176,8 @@ class ExpertTrainer:
         return search
 
     def _starts(self, games: range, with_cube: bool) -> Boards:
-        random, shares = Random(f"{self.settings.seed} {games.start}"), self.recipe.starts
+        random = Random(f"{self.settings.seed} {games.start}")
+        shares = self.recipe.cube_starts if with_cube else self.recipe.starts
         surprises = self.surprises[self.surprises.any(axis=1)]
         kinds = random.choices([*shares._fields, "usual"], [*shares, 1 - sum(shares)], k=len(games))
         boards = [
