@@ -75,7 +75,7 @@ class ExpertRecipe(NamedTuple):
     starts: StartShares = StartShares()
     cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=10.0, bend=0.1), 1024, 8, 400_000, fresh_share=1 / 2, haste=2)
     cube_lambda: float = 0.8
-    # The cube must hold in strange positions too. For the value network, so many of them cost everyday accuracy.
+    # The cube must hold in strange positions too.
     cube_starts: StartShares = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
 
     @classmethod
