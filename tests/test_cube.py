@@ -117,11 +117,13 @@ def test_the_learned_cube_agrees_with_deeper_search_better_than_the_formula_does
 
 
 def test_checker_play_heeds_the_score(expert):
+    """By the formula, since the learned cube also allows for how the score will change later plays."""
+    expert = NetworkAgent("", replace(expert.brain, cube=None))
     last_game, changed = Situation(length=1), 0
     for position, dice in reference.game_decisions(expert, 400, seed=10):
         chosen, ranked = expert.choose(position, dice, last_game), expert.rank(position, dice)
         wins = {each.play: each.probabilities.win for each in ranked}
-        assert wins[chosen] > max(wins.values()) - 0.02
+        assert wins[chosen] > max(wins.values()) - 0.003
         changed += chosen != ranked[0].play
     assert changed > 10
 
