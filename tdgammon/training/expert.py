@@ -57,6 +57,9 @@ class StartShares(NamedTuple):
         check_real("the share of unusual starts", sum(self), 0, 1)
 
 
+VARIED_STARTS = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
+
+
 class Stage(NamedTuple):
     """How each network learns during one stage of a run."""
 
@@ -75,13 +78,17 @@ class ExpertRecipe(NamedTuple):
     starts: StartShares = StartShares()
     cube: Recipe = Recipe(Objective(0.0, level=1.0, gap=10.0, bend=0.1), 1024, 8, 400_000, fresh_share=1 / 2, haste=2)
     cube_lambda: float = 0.8
-    # The cube must hold in strange positions too.
-    cube_starts: StartShares = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
+    cube_starts: StartShares = VARIED_STARTS
 
     @classmethod
     def of(cls, settings: Settings) -> "ExpertRecipe":
         first = cls.of_first_release(settings)
-        return first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_))
+        return first._replace(
+            shards=SHARDS,
+            sampled=first.sampled._replace(lambda_=settings.lambda_),
+            # Strange positions are wasted on a network that is still learning the common ones.
+            starts=VARIED_STARTS if settings.start else first.starts,
+        )
 
     @classmethod
     def of_first_release(cls, settings: Settings) -> "ExpertRecipe":
