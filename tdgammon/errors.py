@@ -1,6 +1,7 @@
 """The errors that bad input raises. The command line prints each as one message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import TypeVar, cast
 
@@ -57,6 +58,19 @@ class ActionError(TDGammonError):
 
 class DivergenceError(TDGammonError):
     """Learning blew up."""
+
+
+class MissingExtraError(TDGammonError, ImportError):
+    """A feature needs a package that tdgammon does not install unasked."""
+
+
+@contextmanager
+def needs_extra(feature: str, package: str) -> Iterator[None]:
+    """Wraps the imports of an optional package, which is named as pip knows it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(f"{feature} needs {package}: run `pip install {package}`") from error
 
 
 def check_whole(name: str, value: object, least: int, most: int) -> int:
