@@ -1,6 +1,6 @@
 """Explicit vectors for kernels: immutable values of a fixed number of lanes, with the usual operators.
 
-They are LLVM's generic vectors and name no instruction set, so they compile for any processor.
+They are LLVM's generic vectors, so they compile for any processor.
 A number beside a vector is converted to the vector's element type and copied to every lane.
 Operations that name lanes (`lane`, `lane_numbers`, `swap`, `pick`, `bits`, `from_bits`)
  need a length that is a power of two.
@@ -33,11 +33,15 @@ HALF = (
     np.uint16 if "+f16c" in _FEATURES or binding.get_process_triple().startswith(("arm64", "aarch64")) else np.float32
 )
 
-REGISTER_LANES = 16 if "+avx512f" in _FEATURES else 8
+REGISTER_LANES = 16 if "+avx512bw" in _FEATURES else 8
 
 _LOADS_AS = {types.uint16: types.float32, types.uint8: types.int8}
-_INT32 = ir.IntType(32)
-_INT64 = ir.IntType(64)
+_INT16, _INT32, _INT64 = map(ir.IntType, (16, 32, 64))
+
+# Four lanes of each eight, and then the other fours. That is the order in which x86 and ARM interleave registers.
+WEAVING_ORDER = sorted(range(2 * REGISTER_LANES), key=lambda lane: lane & 4)
+# LLVM does not find this instruction by itself.
+_MULTIPLY_AND_ADD = {"+avx512bw": "llvm.x86.avx512.pmaddw.d.512", "+avx2": "llvm.x86.avx2.pmadd.wd"}
 
 
 def padded(count: int) -> int:
@@ -85,8 +89,8 @@ def _piecewise(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
     return _joined(builder, list(map(emit, *(_split(builder, vector) for vector in vectors))))
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, len(order)), order))
+def _shuffle(builder: Any, vector: Any, order: list[int], following: Any = None) -> Any:
+    return builder.shuffle_vector(vector, following or vector, ir.Constant(ir.VectorType(_INT32, len(order)), order))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: VectorType) -> Any:
@@ -131,7 +135,7 @@ _define([operator.and_, operator.iand], "", "and_")
 _define([operator.or_, operator.ior], "", "or_")
 _define([operator.xor], "", "xor")
 _define([operator.lshift], "", "shl")
-_define([operator.rshift], "", "lshr")
+_define([operator.rshift], "", "ashr")
 for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
     _define([getattr(operator, _name)], "fcmp_ordered", "icmp_signed", _symbol)
 
@@ -297,6 +301,49 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), lower
 
 
+def _registers(builder: Any, vector: Any) -> list[Any]:
+    """A vector of int16, cut into those that fill one register each."""
+    size = len(WEAVING_ORDER)
+    return [_shuffle(builder, vector, list(range(at, at + size))) for at in range(0, vector.type.count, size)]
+
+
+def _concatenated(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    low, high = _concatenated(builder, parts[: len(parts) // 2]), _concatenated(builder, parts[len(parts) // 2 :])
+    return _shuffle(builder, low, list(range(2 * low.type.count)), high)
+
+
+@_operation
+def woven(_: Any, first: Any, second: Any) -> Any:
+    """The lanes of two int16 vectors in pairs, one from each. Within a register they come in `WEAVING_ORDER`."""
+    starts = range(0, first.lanes, len(WEAVING_ORDER))
+    order = [start + each + side for start in starts for each in WEAVING_ORDER for side in (0, first.lanes)]
+    kind = VectorType(types.int16, 2 * first.lanes)
+    return kind(first, second), lambda _, builder, __, args: _shuffle(builder, args[0], order, args[1])
+
+
+@_operation
+def pair_products(_: Any, pairs: Any, factors: Any) -> Any:
+    """For each pair of int16 lanes, its dot product with the two int16 that the int32 `factors` holds."""
+    instruction = next((name for feature, name in _MULTIPLY_AND_ADD.items() if feature in _FEATURES), None)
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        spread = _spread(context, builder, args[1], factors, VectorType(types.int32, REGISTER_LANES))
+        size = len(WEAVING_ORDER)
+        repeated = builder.bitcast(spread, ir.VectorType(_INT16, size))
+
+        def multiply(part: Any) -> Any:
+            if instruction:
+                return _call(builder, instruction, spread.type, part, repeated)
+            products = builder.mul(*(builder.sext(each, ir.VectorType(_INT32, size)) for each in (part, repeated)))
+            return builder.add(*(_shuffle(builder, products, list(range(side, size, 2))) for side in (0, 1)))
+
+        return _concatenated(builder, list(map(multiply, _registers(builder, args[0]))))
+
+    return VectorType(types.int32, pairs.lanes // 2)(pairs, factors), lower
+
+
 def _conversion(dtype: Any, instruction: str) -> Any:
     def convert(_: Any, vector: Any) -> Any:
         kind = VectorType(dtype, vector.lanes)
@@ -311,6 +358,7 @@ def _conversion(dtype: Any, instruction: str) -> Any:
 
 to_floats = _conversion(types.float32, "sitofp")
 to_integers = _conversion(types.int32, "fptosi")
+narrowed = _conversion(types.int16, "trunc")
 widened = _conversion(types.int32, "sext")
 bits_as_floats = _conversion(types.float32, "bitcast")
 floats_as_bits = _conversion(types.int32, "bitcast")

@@ -18,6 +18,7 @@ from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
+from tdgammon.network.rounded import Rounded, is_rounded, new_rounded, round_weights, sum_rounded_rows
 from tdgammon.network.rows import MEDIUM, WIDE, add_rows, list_active, plus_rows
 from tdgammon.network.units import activate
 from tdgammon.vectors import (
@@ -73,6 +74,7 @@ class Scorer(NamedTuple):
     """One thread's working space, with a brain's weights in half precision to halve the memory traffic."""
 
     deep: Layers
+    rounded: Rounded  # Its large layers again, in bytes.
     quick: Layers  # Without layers when there is no quick network.
     readout: Array  # The quick network's last layer with a row per output, so that each is one dot product.
     bearoff: Array
@@ -104,18 +106,26 @@ def new_scorer(brain: Brain, sharing: Scorer | None = None) -> Scorer:
     )
     scorer = Scorer(
         deep=deep_layers,
+        rounded=new_rounded(brain.network),
         quick=quick_layers if brain.quick else quick_layers._replace(shape=quick.layers.shape[:0]),
         readout=aligned_zeros(CHANCE_LANES * (tape.sums.shape[2] + LANES)),
         bearoff=bearoff_table() if brain.endgames else NO_TABLE,
         **space,  # type: ignore[arg-type]
     )
-    refresh(scorer, brain.network.layers.weights, quick.layers.weights)
+    take_on(scorer, brain)
     return scorer
+
+
+def take_on(scorer: Scorer, brain: Brain) -> None:
+    """Give a scorer, and those that share its weights, the present weights of the brain that it was made for."""
+    refresh(scorer, brain.network.layers.weights, (brain.quick or brain.network).layers.weights)
+    if brain.filter:  # Others may learn inside a kernel, which cannot round them again.
+        round_weights(brain.network, scorer.rounded)
 
 
 @kernel
 def refresh(scorer: Scorer, deep_weights: Array, quick_weights: Array) -> None:
-    """Take on new weights."""
+    """Take on new weights, except in the layers that are rounded."""
     for at in range(0, len(deep_weights), LANES):
         store(scorer.deep.weights, at, load(deep_weights, at, LANES))
     if len(scorer.quick.shape) == 0:
@@ -222,7 +232,14 @@ def network_chances(scorer: Scorer, board: Board) -> Chances:
     count = list_active(changes, first.inputs, indices, amounts)
     add_rows(network.weights, first, indices, amounts, count, base[DEEP_SUMS], base[DEEP_SUMS])
     activate_layer(first, base[DEEP_SUMS], tape.outputs[1, 0])
-    forward_layers(network, tape, 1, 1, depth, None)
+    for level in range(1, depth):
+        layer, sums = network.shape[level], tape.sums[level + 1, 0]
+        if is_rounded(scorer.rounded, level):
+            biases = network.weights[layer.start + layer.inputs * layer.stride :]
+            sum_rounded_rows(scorer.rounded, level, layer, biases, tape.outputs[level, 0], indices, amounts, sums)
+            activate_layer(layer, sums, tape.outputs[level + 1, 0])
+        else:
+            forward_layers(network, tape, 1, level, level + 1, None)
     chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
     chances = where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
     return chances * still_possible(board) if len(scorer.bearoff) else chances

@@ -34,8 +34,14 @@ MEDIUM = 3 * LANES
 
 DENSE_SAMPLES = 4
 
-_GROUP = 8
-_SET_BITS = np.array([sorted(range(_GROUP), key=lambda bit: not mask >> bit & 1) for mask in range(256)], np.int8)
+GROUP = 8
+_SET_BITS = np.array([sorted(range(GROUP), key=lambda bit: not mask >> bit & 1) for mask in range(256)], np.int8)
+
+
+@inline
+def lanes_first(active: int) -> Vector:
+    """The order that brings to the front, among `GROUP` lanes, those whose bits are set."""
+    return widened(load(_SET_BITS, (active, 0), GROUP))
 
 
 @inline
@@ -46,10 +52,10 @@ def list_active(values: Array, size: int, indices: Array, amounts: Array) -> int
         store(indices, count, lane_numbers(load(indices, count, LANES)) + count)
         store(amounts, count, load(values, count, LANES))
         count += LANES
-    for start in range(count, size, _GROUP):
-        group = load(values, start, _GROUP)
-        active = ~bits(group == 0) & (1 << min(size - start, _GROUP)) - 1
-        order = widened(load(_SET_BITS, (active, 0), _GROUP))
+    for start in range(count, size, GROUP):
+        group = load(values, start, GROUP)
+        active = ~bits(group == 0) & (1 << min(size - start, GROUP)) - 1
+        order = lanes_first(active)
         store(indices, count, order + start)
         store(amounts, count, pick(group, order))
         count += count_bits(active)

@@ -16,7 +16,7 @@ from tdgammon.encoding.inputs import INPUTS
 from tdgammon.encoding.raw import RAW_INPUTS
 from tdgammon.engine.learned_cube import new_cube
 from tdgammon.engine.prices import price_table
-from tdgammon.engine.scorer import Brain, refresh
+from tdgammon.engine.scorer import Brain, take_on
 from tdgammon.engine.search import Boards, Search
 from tdgammon.errors import check_real, check_whole
 from tdgammon.game.board import SLOTS
@@ -177,7 +177,7 @@ class ExpertTrainer:
         if with_cube not in self._searches:
             self._searches[with_cube] = Search(replace(self._brain, cube=self.cube.copy() if with_cube else None))
         search = self._searches[with_cube]
-        refresh(search.weights, *(network.layers.weights for network in self._brain.networks().values()))
+        take_on(search.weights, self._brain)
         if search.brain.cube:
             search.brain.cube.layers.weights[:] = self.cube.layers.weights
         return search

@@ -1,0 +1,143 @@
+"""Large layers with each weight rounded to a byte, for playing. Fetching the weights is most of an evaluation's time.
+
+A weight is its byte times a scale for its row and one for its column. The inputs become 16-bit integers, so that two
+rows are multiplied and added in one instruction. A word holds two columns: one signed in its upper byte, and one
+raised by 128 in its lower.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdgammon.jit import helper, inline
+from tdgammon.network.model import Network
+from tdgammon.network.rows import GROUP, WIDE, Layer, lanes_first
+from tdgammon.vectors import (
+    LANES,
+    WEAVING_ORDER,
+    Array,
+    Vector,
+    aligned_zeros,
+    bits,
+    count_bits,
+    lane_numbers,
+    larger,
+    load,
+    narrowed,
+    padded,
+    pair_products,
+    pick,
+    store,
+    to_floats,
+    to_integers,
+    total,
+    woven,
+    zeros,
+)
+
+_ROWS, _COLUMNS = range(2)
+_LARGEST_BYTE, _RAISED_BY = 127, 128
+# The inputs are scaled to a vector of this length. No sum of 4,096 products can then overflow.
+_LENGTH = 32_000
+# An input below this moves the outputs less than the rounding of the weights does, and is skipped.
+_FAINT = 16
+_WORDS = WIDE // 2
+# Smaller layers lie in the nearest cache anyway. The same layers are rounded on every processor.
+_LEAST_SIZE = 128
+
+
+class Rounded(NamedTuple):
+    """A row of each array for each layer. Those that are not rounded leave theirs zero."""
+
+    words: Array
+    scales: Array
+
+
+def _rounded_layers(network: Network) -> dict[int, tuple[int, int]]:
+    """The inputs and width of each large layer. The first is left out: its sums are adjusted from board to board."""
+    shapes = enumerate(network.layers.shape[["inputs", "width"]].tolist())
+    return {level: shape for level, shape in shapes if level and shape[0] >= _LEAST_SIZE and not shape[1] % _LEAST_SIZE}
+
+
+def new_rounded(network: Network) -> Rounded:
+    """Room for `round_weights`. Until that is called, no layer counts as rounded."""
+    depth, words = len(network.units), max((a * b // 2 for a, b in _rounded_layers(network).values()), default=0)
+    return Rounded(aligned_zeros((depth, words), np.int16), aligned_zeros((depth, 2, padded(max(network.sizes)))))
+
+
+@inline
+def is_rounded(rounded: Rounded, level: int) -> bool:
+    return rounded.scales[level, _COLUMNS, 0] != 0
+
+
+def round_weights(network: Network, into: Rounded) -> None:
+    for level, shape in _rounded_layers(network).items():
+        weights = np.zeros(shape, np.float32)
+        weights[:, : network.sizes[level + 1]] = network.matrices()[level][:-1]
+        # Evening out the rows and then the columns leaves a third of the error that either alone would.
+        squares, tiny = weights * weights, np.float32(1e-24)
+        columns = np.sqrt((squares / (squares.mean(axis=1, keepdims=True) + tiny)).mean(axis=0) + tiny)
+        rows = abs(weights / columns).max(axis=1) / _LARGEST_BYTE + tiny
+        whole = np.rint(weights / columns / rows[:, None]).astype(np.int16).reshape(-1, 2, _WORDS)
+        words = (whole[:, 1] * 256 + whole[:, 0] + _RAISED_BY).reshape(-1, len(WEAVING_ORDER))
+        into.words[level, : words.size] = words[:, np.argsort(WEAVING_ORDER)].ravel()
+        into.scales[level, _ROWS, : len(rows)], into.scales[level, _COLUMNS, : len(columns)] = rows, columns
+
+
+@inline
+def _list_whole_inputs(inputs: Array, size: int, scales: Array, entries: Array, scaled: Array) -> tuple[int, float]:
+    """List each input that counts as its whole amount times 2¹⁶ plus its row. Returns how many, and the worth of 1."""
+    squares = zeros(LANES)
+    for unit in range(0, size, LANES):
+        group = load(inputs, unit, LANES) * load(scales, unit, LANES)
+        store(scaled, unit, group)
+        squares += group * group
+    step, count = max(np.sqrt(total(squares)), np.float32(1e-30)) * np.float32(1 / _LENGTH), 0
+    for unit in range(0, size, LANES):
+        whole = to_integers(load(scaled, unit, LANES) * (1 / step) + 0.5)
+        active = bits(larger(whole, 0 - whole) > _FAINT)
+        store(entries, unit, whole << 16 | lane_numbers(whole) + unit)
+        lower, upper = load(entries, unit, GROUP), load(entries, unit + GROUP, GROUP)
+        store(entries, count, pick(lower, lanes_first(active & 255)))
+        store(entries, count + count_bits(active & 255), pick(upper, lanes_first(active >> GROUP)))
+        count += count_bits(active)
+    store(entries, count, to_integers(zeros(LANES)))
+    return count, step
+
+
+@inline
+def _set_sums(whole: Vector, step: float, scales: Array, biases: Array, column: int, sums: Array) -> None:
+    store(sums, column, to_floats(whole) * step * load(scales, column, whole) + load(biases, column, whole))
+
+
+@helper
+def sum_rounded_rows(
+    rounded: Rounded,
+    level: int,
+    layer: Layer,
+    biases: Array,
+    inputs: Array,
+    indices: Array,
+    amounts: Array,
+    sums: Array,
+) -> None:
+    """Set one sample's weighted sums. `indices` and `amounts` are working space."""
+    words, scales = rounded.words[level], rounded.scales[level]
+    count, step = _list_whole_inputs(inputs, layer.inputs, scales[_ROWS], indices, amounts)
+    factors, added = amounts.view(np.int32), to_integers(zeros(LANES))
+    for index in range(0, count, LANES):
+        entries = load(indices, index, LANES)
+        store(indices, index, (entries & 0xFFFF) * (layer.width >> 1))
+        store(amounts.view(np.int16), index, narrowed(entries >> 16))
+        added += entries >> 16
+    raised = total(added) * _RAISED_BY
+    for column in range(0, layer.width, WIDE):
+        both = upper = to_integers(zeros(_WORDS))
+        block = words[column >> 1 :]
+        for pair in range(count + 1 >> 1):
+            rows = woven(load(block, indices[2 * pair], _WORDS), load(block, indices[2 * pair + 1], _WORDS))
+            both += pair_products(rows, factors[pair])
+            upper += pair_products(rows >> 8, factors[pair])
+        # `both` may have wrapped round, but what is left without the upper bytes fits.
+        _set_sums(both - (upper << 8) - raised, step, scales[_COLUMNS], biases, column, sums)
+        _set_sums(upper, step, scales[_COLUMNS], biases, column + _WORDS, sums)
