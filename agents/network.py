@@ -9,11 +9,13 @@ from tdgammon.agents.base import CubeDecision
 from tdgammon.agents.compiled import CompiledAgent
 from tdgammon.engine import best
 from tdgammon.engine.choice import NO_CUT, REPLY_CUT
+from tdgammon.engine.endings import HORIZON
 from tdgammon.engine.players import NETWORK, Player
 from tdgammon.engine.playout import DOUBLING_SLACK
 from tdgammon.engine.prices import BEAVERED, HELD, TAKEN
 from tdgammon.engine.ranking import (
     EXHAUSTIVE,
+    HORIZONS,
     MAX_PLIES,
     Cuts,
     Ranking,
@@ -31,6 +33,10 @@ from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
 from tdgammon.vectors import Array
 
 
+def _within(chance: float, most: float) -> float:
+    return 0.0 if chance < 0 else most if chance > most else chance
+
+
 class Probabilities(NamedTuple):
     """How a game ends if it is played out. A gammon counts as a win too, and a backgammon as a gammon."""
 
@@ -43,9 +49,9 @@ class Probabilities(NamedTuple):
     @classmethod
     def from_chances(cls, chances: Sequence[float]) -> "Probabilities":
         """From a network's outputs, which are separate estimates and need not quite agree."""
-        win = min(max((chances[0] + 1 - chances[1]) / 2, 0), 1)
-        gammon, lose_gammon = min(max(chances[2], 0), win), min(max(chances[3], 0), 1 - win)
-        return cls(win, gammon, min(max(chances[4], 0), gammon), lose_gammon, min(max(chances[5], 0), lose_gammon))
+        win = _within((chances[0] + 1 - chances[1]) / 2, 1.0)
+        gammon, lose_gammon = _within(chances[2], win), _within(chances[3], 1 - win)
+        return cls(win, gammon, _within(chances[4], gammon), lose_gammon, _within(chances[5], lose_gammon))
 
 
 class RankedPlay(NamedTuple):
@@ -96,11 +102,15 @@ class CubeAnalysis(CubeDecision):
         return f"{action}, {'beaver' if self.beaver else 'take' if self.take else 'pass'}"
 
 
-def root_of(position: Position, situation: Situation) -> Boards:
-    """An unfinished position as the search takes it."""
+def _checked_board(position: Position, situation: Situation) -> bytes:
     if not isinstance(situation, Situation):
         raise SettingError(f"the cube and the score are given as a tdgammon.Situation, not {situation!r:.60}")
-    return one_board(check_position(position).check_unfinished(), situation)
+    return check_position(position).check_unfinished()
+
+
+def root_of(position: Position, situation: Situation) -> Boards:
+    """An unfinished position as the search takes it."""
+    return one_board(_checked_board(position, situation), situation)
 
 
 class NetworkAgent(CompiledAgent):
@@ -143,17 +153,18 @@ class NetworkAgent(CompiledAgent):
         cuts: Cuts,
         finalists: int,
         played: Sequence[bytes],
+        horizon: int,
     ) -> tuple[Ranking, Array, Array]:
         """The ranking, its rows from the best down, and each row's games of rollouts."""
-        ranking = rank_plays(
-            self.search, root_of(position, situation), check_dice(dice), self.plies, cuts, finalists, played
-        )
+        root = root_of(position, situation)
+        ranking = rank_plays(self.search, root, check_dice(dice), self.plies, cuts, finalists, played, horizon)
         games = best.settle_plays(self.search, ranking, situation, played) if self.rolls_out else 0 * ranking.depths
         return ranking, ranking.order(), games
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         if self.plies:
-            ranking, order, _ = self._rank(position, dice, situation, self._cuts_for(situation), 0, ())
+            cuts, horizon = self._cuts_for(situation), HORIZONS[self.plies]
+            ranking, order, _ = self._rank(position, dice, situation, cuts, 0, (), horizon)
             return trusted_play(position, ranking.hops.item(order[0]))
         if situation is CUBELESS or situation == CUBELESS:
             return super().choose(position, dice)
@@ -180,7 +191,7 @@ class NetworkAgent(CompiledAgent):
             raise SettingError(f"including takes plays of this position, not {including!r:.60}")
         played, finalists = [play.result.board for play in named], check_whole("finalists", finalists, 0, 2**62)
         ranking, rows, games = self._rank(
-            position, dice, situation, self._every_play, min(finalists, MAX_PLAYS), played
+            position, dice, situation, self._every_play, min(finalists, MAX_PLAYS), played, HORIZON
         )
         columns = (
             each[rows].tolist() for each in (ranking.hops, ranking.values, ranking.depths, games, ranking.settled)
@@ -194,9 +205,7 @@ class NetworkAgent(CompiledAgent):
         self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
     ) -> CubeAnalysis:
         """With `confirm`, an agent that rolls out does so even if the decision is clear."""
-        values, exact = value_cube(
-            self.search, root_of(position, situation), self.plies, self.cuts, situation.cube_is_live
-        )
+        values, exact = value_cube(self.search, _checked_board(position, situation), situation, self.plies, self.cuts)
         if self.rolls_out and situation.cube_is_live and not exact:
             values = best.settle_cube(self.search, position.board, situation, values, confirm)
         return CubeAnalysis.from_values(values, situation, exact)

@@ -12,12 +12,16 @@ from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
+import numpy as np
 from llvmlite import binding
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.core.typeconv import Conversion
+from numba.extending import NativeValue, lower_cast, models, register_model, typeof_impl, unbox
 
 from tdgammon.cache import fetch, store
 from tdgammon.sources import note_source
@@ -58,7 +62,7 @@ class _Cache:
 class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Left alone, numba compiles a function again for each constant that it is called with.
-        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
@@ -107,10 +111,64 @@ def inline(function: Function) -> Function:
     return _compile(function, _LinkOnlyCompiler, no_cpython_wrapper=True, forceinline=True)
 
 
-def bound(function: Callable[..., Any], first: object, *examples: object) -> Callable[..., Any]:
-    """A kernel with its first argument fixed. Later calls must match the examples' types, because none is checked.
+class _PackedType(types.NamedTuple):
+    """A named tuple that comes from Python as one block of memory. Inside a kernel it is like any other."""
+
+    def __init__(self, plain: Any) -> None:
+        super().__init__(plain.types, plain.instance_class)
+        self.plain, self.name = plain, f"packed {plain}"
+
+    def __unliteral__(self) -> Any:
+        return self.plain
+
+    def can_convert_to(self, _: Any, other: Any) -> Any:
+        return Conversion.safe if other == self.plain else None
+
+
+register_model(_PackedType)(models.TupleModel)
+lower_cast(_PackedType, types.BaseNamedTuple)(lambda context, builder, packed, plain, value: value)
+
+
+@unbox(_PackedType)
+def _unbox_packed(kind: _PackedType, address: Any, unboxing: Any) -> NativeValue:
+    pointer = unboxing.pyapi.long_as_voidptr(address)
+    layout = unboxing.context.get_value_type(kind)
+    return NativeValue(unboxing.builder.load(unboxing.builder.bitcast(pointer, layout.as_pointer())))
+
+
+def _words(value: Any) -> list[int]:
+    """A value as numba lays it out. An array starts with its two owners, which kernels do without."""
+    if isinstance(value, np.ndarray):
+        return [0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides]
+    if isinstance(value, tuple):
+        return [word for each in value for word in _words(each)]
+    assert numba.typeof(value) == types.int64
+    return [value]
+
+
+class Packed(int):
+    """A named tuple of arrays, ints and such tuples, as one address. Each array would cost a call of a kernel 40 ns."""
+
+    value: tuple[Any, ...]
+    _block: Any
+
+    def __new__(cls, value: tuple[Any, ...]) -> "Packed":
+        block = np.array(_words(value), np.int64)
+        packed = super().__new__(cls, block.ctypes.data)
+        packed.value, packed._block = value, block
+        return packed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Packed, (self.value,)  # A copy must point at its own arrays.
+
+
+typeof_impl.register(Packed, lambda packed, _: _PackedType(numba.typeof(packed.value)))
+
+
+def bound(function: Callable[..., Any], first: tuple[Any, ...], *examples: object) -> Callable[..., Any]:
+    """A kernel with its first argument fixed and `Packed`. Later calls must match the examples' types, unchecked.
 
     Working out the types of a tuple of many arrays takes longer than most small kernels do.
     """
-    signature = tuple(map(numba.typeof, (first, *examples)))
-    return partial(cast(_Kernel, function).compile(signature), first)
+    packed = Packed(first)
+    return partial(cast(_Kernel, function).compile(tuple(map(numba.typeof, (packed, *examples)))), packed)

@@ -28,7 +28,7 @@ COMMAND = [sys.executable, "-m", "tdgammon"]
 
 # Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
 BOUNDS = re.compile(
-    r"test_(rules|encoding|search|endings|verdicts|network|envs|cache)\.py|test_expert\.py::(?!test_the_expert_learns)|"
+    r"test_(rules|rounded|encoding|search|endings|verdicts|network|envs|cache)\.py|test_expert\.py::(?!test_the_expert_learns)|"
     r"test_cube\.py|textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
 )
 

@@ -128,7 +128,7 @@ def test_races_to_save_a_gammon_agree_with_trying_everything(expert, mine, their
 
 
 def test_the_largest_endings_fit_and_answers_do_not_depend_on_what_was_solved_before():
-    used, fresh = load_agent("expert@1"), load_agent("expert@1")
+    used, fresh = load_agent("expert@2"), load_agent("expert@2")
     match = Situation(length=11, my_score=1, their_score=3)
     assert used.cube_decision(Position.from_counts({6: 6}, {6: 5, 5: 1}), match).exact
     assert used.cube_decision(Position.from_counts({3: 15}, {3: 14}), match).exact

@@ -78,7 +78,7 @@ def test_the_filter_passes_the_plays_within_a_margin_that_narrows_down_its_list(
         if position.in_contact and not any(result.is_over for result in results):
             theirs = np.sort(reference.forward(quick.matrices(), quick.units, encode_positions(results)).ravel())
             behind = ((theirs - theirs[0]) * np.sqrt(np.arange(len(theirs))))[:6]
-            passed.append(len(agent._rank(position, dice, CUBELESS, agent.cuts, 0, ())[1]))
+            passed.append(len(agent._rank(position, dice, CUBELESS, agent.cuts, 0, (), 0)[1]))
             assert sum(behind < 0.095) <= passed[-1] <= sum(behind < 0.105)
     assert set(passed) == {1, 2, 3, 4, 5, 6}
 

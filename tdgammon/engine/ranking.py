@@ -17,8 +17,9 @@ from tdgammon.game.situation import Situation
 from tdgammon.vectors import Array
 
 MAX_PLIES = 3
-# Without lookahead, a race is solved only when that is about as quick as a glance.
+# By plies: a bare choice solves a race only if it ends in so many rolls, which is about as quick as the search.
 QUICK_HORIZON = 2
+HORIZONS = QUICK_HORIZON, 3, HORIZON, HORIZON
 _CLOSE_CUBE = 0.04
 _FEW_GAMMONS = 0.02
 _FIRST_SIDE = np.zeros(1, np.int64)
@@ -32,7 +33,8 @@ class Cuts(NamedTuple):
     to_one_ply: Cut = (8, 0.12)
     to_two_ply: Cut = (5, 0.05)
     to_three_ply: Cut = (4, 0.02)
-    # The last replies of a deep search are most of its work, and their errors largely cancel.
+    to_one_ply_only: Cut = (5, 0.04)  # Where it is the last, it is most of the work.
+    # The last replies of a search are most of its work, and their errors largely cancel.
     last_replies: Cut = (3, 0.05)
     last_cube_replies: Cut = (2, 0.03)
 
@@ -77,12 +79,13 @@ def rank_plays(
     cuts: Cuts,
     finalists: int = 0,
     played: Sequence[bytes] = (),
+    horizon: int = HORIZON,
 ) -> Ranking:
     """The search stops early once a single play is left, unless it must bring `finalists` plays to the full depth.
 
     The plays whose results are `played` are judged as deeply as the best.
     """
-    leaves = _weigh(search, root, dice, cuts.to_network, HORIZON)
+    leaves = _weigh(search, root, dice, cuts.to_network, horizon)
     count = leaves.starts.item(1)
     hops, boards, sides, values, scores = (
         array[:count].copy() for array in (leaves.hops, leaves.boards, leaves.sides, leaves.for_mover, leaves.scores)
@@ -90,7 +93,7 @@ def rank_plays(
     results, settled = Boards(boards, sides, root.prices), leaves.kinds[:count] <= EXACT
     depths, rows = np.zeros(count, np.int64), np.arange(count)
     wanted = [row for row in range(count) if boards[row].tobytes() in played] if played else []
-    for depth, (most, margin) in enumerate(cuts[1 : plies + 1], 1):
+    for depth, (most, margin) in enumerate([cuts.to_one_ply_only] if plies == 1 else cuts[1 : plies + 1], 1):
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         passed = min(most, np.count_nonzero(scores[rows] >= scores[rows[0]] - margin))
         rows = rows[: max(passed, finalists, 1)]
@@ -99,9 +102,7 @@ def rank_plays(
             break
         depths[rows], open_ = depth, rows[~settled[rows]]
         onward = results.subset(open_)
-        values[open_] = for_last_movers(
-            search.look_ahead(onward, depth, cuts.last_replies if depth > 1 else None), onward
-        )
+        values[open_] = for_last_movers(search.look_ahead(onward, depth, cuts.last_replies), onward)
         scores[open_] = (values[open_] * PREFERENCES).sum(axis=1)
     depths[settled & (scores > scores[rows].min())] = depths.max()
     if settled.all():
@@ -118,15 +119,15 @@ def doubt(values: list[float]) -> float:
     return -margin if margin < 0 else min(margin, 1 - taken)
 
 
-def value_cube(search: Search, root: Boards, plies: int, cuts: Cuts, live: bool) -> tuple[list[float], bool]:
+def value_cube(search: Search, board: bytes, situation: Situation, plies: int, cuts: Cuts) -> tuple[list[float], bool]:
     """The values of the side on roll, and whether they are exact."""
-    if live and not plies:
-        (values,), (settled,) = search.glance(root, QUICK_HORIZON)
-        if doubt(listed := values.tolist()) >= _CLOSE_CUBE or settled:
-            return listed, bool(settled)
-    (values,), (settled,) = search.glance(root, HORIZON)
-    if not settled and (plies or live):
+    prices, live = price_lists(situation), situation.cube_is_live
+    values, settled = search.glance_at(board, prices, HORIZONS[plies] if live else HORIZON)
+    close = live and not settled and doubt(values) < _CLOSE_CUBE
+    if close and HORIZONS[plies] < HORIZON:
+        values, settled = search.glance_at(board, prices, HORIZON)
+    if not settled and (plies or close):
         # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
-        last = cuts.last_cube_replies if plies > 1 else None if plies else (1, 0.0)
-        values = search.look_ahead(root, max(plies, 1), last)[0]
-    return values.tolist(), bool(settled)
+        last = cuts.last_cube_replies if plies else (1, 0.0)
+        values = search.look_ahead(one_board(board, situation), max(plies, 1), last)[0].tolist()
+    return values, settled

@@ -18,7 +18,7 @@ from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
-from tdgammon.network.rounded import Rounded, is_rounded, new_rounded, round_weights, sum_rounded_rows
+from tdgammon.network.rounded import Rounded, is_rounded, new_entries, new_rounded, round_weights, sum_rounded_rows
 from tdgammon.network.rows import MEDIUM, WIDE, add_rows, list_active, plus_rows
 from tdgammon.network.units import activate
 from tdgammon.vectors import (
@@ -80,6 +80,7 @@ class Scorer(NamedTuple):
     bearoff: Array
     tape: Tape
     base: Array
+    entries: Array
     plays: Plays
     scores: Array
     chances: Array
@@ -93,6 +94,7 @@ def new_scorer(brain: Brain, sharing: Scorer | None = None) -> Scorer:
     space = {
         "tape": tape,
         "base": aligned_zeros((3, tape.sums.shape[2])),
+        "entries": new_entries(brain.network),
         "plays": new_plays(),
         "scores": aligned_zeros(MAX_PLAYS),
         "chances": aligned_zeros((MAX_PLAYS, CHANCE_LANES)),
@@ -236,7 +238,7 @@ def network_chances(scorer: Scorer, board: Board) -> Chances:
         layer, sums = network.shape[level], tape.sums[level + 1, 0]
         if is_rounded(scorer.rounded, level):
             biases = network.weights[layer.start + layer.inputs * layer.stride :]
-            sum_rounded_rows(scorer.rounded, level, layer, biases, tape.outputs[level, 0], indices, amounts, sums)
+            sum_rounded_rows(scorer.rounded, level, layer, biases, tape.outputs[level, 0], scorer.entries, sums)
             activate_layer(layer, sums, tape.outputs[level + 1, 0])
         else:
             forward_layers(network, tape, 1, level, level + 1, None)

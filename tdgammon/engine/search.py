@@ -5,6 +5,7 @@ can stand in for the network. Plies are counted as GNU Backgammon counts them: 0
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ from tdgammon.engine.scorer import NO_BRAIN, Brain, new_scorer
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.game.situation import CUBELESS
-from tdgammon.jit import bound
+from tdgammon.jit import Packed, bound
 from tdgammon.parallel import PerThread, spread
 from tdgammon.vectors import HALF, Array
 
@@ -79,13 +80,14 @@ class _Steps:
     """One thread's leaves, and the kernels bound to its working space."""
 
     def __init__(self, search: "Search") -> None:
-        self.scorer = scorer = new_scorer(search.brain, sharing=search.weights)
+        scorer, cube = new_scorer(search.brain, sharing=search.weights), Packed(new_learned_cube(search.brain.cube))
         self.leaves = leaves = new_leaves()
-        self.cube, prices = new_learned_cube(search.brain.cube), price_lists(CUBELESS)
+        self.first_board, self.first_values = leaves.boards[0].data.cast("B"), leaves.values[0]
+        packed, prices = Packed(leaves), price_lists(CUBELESS)
         turns = leaves.boards, leaves.sides, prices, ALL_ROLLS, 0
-        self.list_plays = bound(list_plays, scorer, leaves, *turns, REPLY_CUT, 0, NO_EXTRAS)
-        self.look_up = bound(look_up, new_endings(scorer.bearoff), leaves, 0, prices, 0, True)
-        self.estimate = bound(estimate, scorer, self.cube, leaves, 0, prices, NO_LESSONS)
+        self.list_plays = partial(bound(list_plays, scorer, packed, *turns, REPLY_CUT, 0, NO_EXTRAS), packed)
+        self.look_up = partial(bound(look_up, new_endings(scorer.bearoff), packed, 0, prices, 0, True), packed)
+        self.estimate = partial(bound(estimate, scorer, cube, packed, 0, prices, NO_LESSONS), cube, packed)
         self.choose = bound(choose, leaves, 0)
 
 
@@ -103,15 +105,18 @@ class Search:
         self._local = PerThread()
 
     def _steps(self) -> _Steps:
-        return self._local.once("steps", lambda: _Steps(self))
+        try:  # A glance would notice the extra call to `once`.
+            return self._local.steps  # type: ignore[attr-defined, no-any-return]
+        except AttributeError:
+            return self._local.once("steps", lambda: _Steps(self))
 
     def _value_leaves(self, steps: _Steps, count: int, prices: Array, horizon: int, lessons: Array) -> None:
         leaves = steps.leaves
-        steps.look_up(leaves, count, prices, horizon, not len(lessons))
+        steps.look_up(count, prices, horizon, not len(lessons))
         if self.function and len(rows := np.flatnonzero(leaves.kinds[:count] == UNKNOWN)):
             leaves.values[rows, :RESULTS] = self.function(leaves.boards[rows])
             leaves.values[rows, RESULTS:CHANCE_LANES], leaves.kinds[rows] = 0, GIVEN
-        steps.estimate(steps.cube, leaves, count, prices, lessons)
+        steps.estimate(count, prices, lessons)
 
     def weigh(
         self, batch: Boards, dice: Array, cut: Cut, horizon: int = 0, extras: Array = NO_EXTRAS
@@ -119,7 +124,7 @@ class Search:
         """Value the plays of each turn, as `list_plays` takes them. Yields this thread's leaves, and their turns."""
         steps, first = self._steps(), 0
         while first < len(batch.boards) * dice.shape[1]:
-            turns, count = steps.list_plays(steps.leaves, *batch, dice, first, cut, horizon, extras)
+            turns, count = steps.list_plays(*batch, dice, first, cut, horizon, extras)
             self._value_leaves(steps, count, batch.prices, horizon, NO_LESSONS)
             steps.choose(turns)
             yield steps.leaves, turns
@@ -136,11 +141,18 @@ class Search:
         self._value_leaves(steps, count, batch.prices, horizon, lessons)
         return steps.leaves.values[:count].copy(), steps.leaves.kinds[:count] <= EXACT
 
-    def reply(self, batch: Boards, dice: Array = ALL_ROLLS, cut: Cut | None = None, horizon: int = 0) -> Replies:
-        """The best play of each board with each of its rolls, at 0 plies."""
+    def glance_at(self, board: bytes, prices: Array, horizon: int) -> tuple[list[float], bool]:
+        """`glance` at one board, whose price list is the first. Arrays would take half the time."""
+        steps = self._steps()
+        steps.first_board[:], steps.leaves.sides[0] = board, 0
+        self._value_leaves(steps, 1, prices, horizon, NO_LESSONS)
+        return steps.first_values.tolist(), steps.leaves.kinds.item(0) <= EXACT
+
+    def _weigh_all(
+        self, batch: Boards, dice: Array, cut: Cut | None, horizon: int, keep: Callable[[Leaves, int, slice], None]
+    ) -> None:
+        """`weigh` on all cores. `keep` gets each lot of leaves, how many turns they hold, and which turns those are."""
         rolls, count = dice.shape[1], len(batch.boards)
-        results, settled = np.empty((count * rolls, SLOTS), np.int8), np.empty(count * rolls, np.bool_)
-        values, best = np.empty((2, count * rolls, VALUE_LANES), np.float32)
         # A user's function gets whole batches, on the caller's thread.
         size = count or 1 if self.function else min(max(count * rolls // _TASKS, _LEAST_TURNS), _MOST_TURNS) // rolls
 
@@ -148,13 +160,24 @@ class Search:
             part, at = slice(start, start + size), start * rolls
             own_dice = dice[part] if len(dice) > 1 else dice
             for leaves, turns in self.weigh(batch.subset(part), own_dice, cut or self.replies, horizon):
-                chosen, into = leaves.chosen[:turns], slice(at, at := at + turns)
-                leaves.boards.take(chosen, 0, results[into], "clip")
-                leaves.values.take(chosen, 0, values[into], "clip")
-                settled[into], best[into] = leaves.kinds[chosen] <= EXACT, leaves.best[:turns]
+                keep(leaves, turns, slice(at, at := at + turns))
 
         spread(work, range(0, count, size))
-        return Replies(Boards(results, (batch.sides ^ 1).repeat(rolls), batch.prices), settled, values, best)
+
+    def reply(self, batch: Boards, dice: Array = ALL_ROLLS, cut: Cut | None = None, horizon: int = 0) -> Replies:
+        """The best play of each board with each of its rolls, at 0 plies."""
+        count = len(batch.boards) * dice.shape[1]
+        results, settled = np.empty((count, SLOTS), np.int8), np.empty(count, np.bool_)
+        values, best = np.empty((2, count, VALUE_LANES), np.float32)
+
+        def keep(leaves: Leaves, turns: int, into: slice) -> None:
+            chosen = leaves.chosen[:turns]
+            leaves.boards.take(chosen, 0, results[into], "clip")
+            leaves.values.take(chosen, 0, values[into], "clip")
+            settled[into], best[into] = leaves.kinds[chosen] <= EXACT, leaves.best[:turns]
+
+        self._weigh_all(batch, dice, cut, horizon, keep)
+        return Replies(Boards(results, (batch.sides ^ 1).repeat(dice.shape[1]), batch.prices), settled, values, best)
 
     def by_roll(self, batch: Boards, plies: int = 1, last: Cut | None = None) -> Array:
         """A row of values for each board and roll, with `plies` - 1 more plies after the play that seems best.
@@ -162,7 +185,13 @@ class Search:
         `last` is the cut of the last ply.
         """
         if plies == 1:
-            return self.reply(batch, ALL_ROLLS, None if self.is_own_filter else last).best
+            best = np.empty((len(batch.boards) * len(ROLLS), VALUE_LANES), np.float32)
+
+            def keep(leaves: Leaves, turns: int, into: slice) -> None:
+                best[into] = leaves.best[:turns]
+
+            self._weigh_all(batch, ALL_ROLLS, None if self.is_own_filter else last, 0, keep)
+            return best
         # These replies are few beside the ones that follow them, so a wider look costs little.
         results, settled, values, best = self.reply(batch, ALL_ROLLS, (3 * self.replies[0], 3 * self.replies[1]))
         open_ = np.flatnonzero(~settled)

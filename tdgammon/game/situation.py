@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 from tdgammon.errors import SettingError, check_whole
 
@@ -17,6 +18,8 @@ class Owner(Enum):
     ME = "me"
     THEM = "them"
     NOBODY = "nobody"
+
+    __hash__ = object.__hash__  # Every decision looks up its situation, and Enum's own hash is written in Python.
 
 
 def _check_cube(name: str, value: object, most: int) -> int:
@@ -68,7 +71,7 @@ class Situation:
         """Whether the rules let the side on roll double."""
         return self.owner in (Owner.CENTRE, Owner.ME) and not self.crawford and self.cube < self.cube_limit
 
-    @property
+    @cached_property
     def cube_is_live(self) -> bool:
         """Whether the side on roll may double, and has something to gain by it."""
         return self.may_double and (not self.length or self.my_score + self.cube < self.length)

@@ -2,7 +2,7 @@
 
 A weight is its byte times a scale for its row and one for its column. The inputs become 16-bit integers, so that two
 rows are multiplied and added in one instruction. A word holds two columns: one signed in its upper byte, and one
-raised by 128 in its lower.
+raised by 128 in its lower. Each row has a second, of what rounding left over, which only the largest inputs need.
 """
 
 from typing import NamedTuple
@@ -41,6 +41,8 @@ _LARGEST_BYTE, _RAISED_BY = 127, 128
 _LENGTH = 32_000
 # An input below this moves the outputs less than the rounding of the weights does, and is skipped.
 _FAINT = 16
+# About a sixth of the active inputs pass this, and they would bring nine tenths of the squared error.
+_LOUD = _LENGTH // 16
 _WORDS = WIDE // 2
 # Smaller layers lie in the nearest cache anyway. The same layers are rounded on every processor.
 _LEAST_SIZE = 128
@@ -61,8 +63,13 @@ def _rounded_layers(network: Network) -> dict[int, tuple[int, int]]:
 
 def new_rounded(network: Network) -> Rounded:
     """Room for `round_weights`. Until that is called, no layer counts as rounded."""
-    depth, words = len(network.units), max((a * b // 2 for a, b in _rounded_layers(network).values()), default=0)
+    depth, words = len(network.units), max((a * b for a, b in _rounded_layers(network).values()), default=0)
     return Rounded(aligned_zeros((depth, words), np.int16), aligned_zeros((depth, 2, padded(max(network.sizes)))))
+
+
+def new_entries(network: Network) -> Array:
+    """One thread's working space."""
+    return aligned_zeros((2, 2 * padded(max(network.sizes)) + LANES), np.int32)
 
 
 @inline
@@ -78,15 +85,27 @@ def round_weights(network: Network, into: Rounded) -> None:
         squares, tiny = weights * weights, np.float32(1e-24)
         columns = np.sqrt((squares / (squares.mean(axis=1, keepdims=True) + tiny)).mean(axis=0) + tiny)
         rows = abs(weights / columns).max(axis=1) / _LARGEST_BYTE + tiny
-        whole = np.rint(weights / columns / rows[:, None]).astype(np.int16).reshape(-1, 2, _WORDS)
+        exact = weights / columns / rows[:, None]
+        left_over = np.minimum((exact - np.rint(exact)) * 256, _LARGEST_BYTE)
+        whole = np.rint([exact, left_over]).astype(np.int16).reshape(-1, 2, _WORDS)
         words = (whole[:, 1] * 256 + whole[:, 0] + _RAISED_BY).reshape(-1, len(WEAVING_ORDER))
         into.words[level, : words.size] = words[:, np.argsort(WEAVING_ORDER)].ravel()
         into.scales[level, _ROWS, : len(rows)], into.scales[level, _COLUMNS, : len(columns)] = rows, columns
 
 
 @inline
+def _append(entries: Array, count: int, amounts: Vector, rows: Vector, wanted: int) -> int:
+    """An entry is an amount times 2¹⁶ plus a row. Append those whose bits are set, and return the new count."""
+    store(entries, count, amounts << 16 | rows)
+    lower, upper = load(entries, count, GROUP), load(entries, count + GROUP, GROUP)
+    store(entries, count, pick(lower, lanes_first(wanted & 255)))
+    store(entries, count + count_bits(wanted & 255), pick(upper, lanes_first(wanted >> GROUP)))
+    return count + count_bits(wanted)
+
+
+@inline
 def _list_whole_inputs(inputs: Array, size: int, scales: Array, entries: Array, scaled: Array) -> tuple[int, float]:
-    """List each input that counts as its whole amount times 2¹⁶ plus its row. Returns how many, and the worth of 1."""
+    """Fill `entries`, and end them with zeros. Returns how many there are, and what an amount of 1 is worth."""
     squares = zeros(LANES)
     for unit in range(0, size, LANES):
         group = load(inputs, unit, LANES) * load(scales, unit, LANES)
@@ -95,14 +114,15 @@ def _list_whole_inputs(inputs: Array, size: int, scales: Array, entries: Array, 
     step, count = max(np.sqrt(total(squares)), np.float32(1e-30)) * np.float32(1 / _LENGTH), 0
     for unit in range(0, size, LANES):
         whole = to_integers(load(scaled, unit, LANES) * (1 / step) + 0.5)
-        active = bits(larger(whole, 0 - whole) > _FAINT)
-        store(entries, unit, whole << 16 | lane_numbers(whole) + unit)
-        lower, upper = load(entries, unit, GROUP), load(entries, unit + GROUP, GROUP)
-        store(entries, count, pick(lower, lanes_first(active & 255)))
-        store(entries, count + count_bits(active & 255), pick(upper, lanes_first(active >> GROUP)))
-        count += count_bits(active)
+        count = _append(entries, count, whole, lane_numbers(whole) + unit, bits(larger(whole, 0 - whole) > _FAINT))
     store(entries, count, to_integers(zeros(LANES)))
-    return count, step
+    for index in range(0, count, LANES):
+        listed = load(entries, index, LANES)
+        whole = listed >> 16
+        loud = bits(larger(whole, 0 - whole) > _LOUD)
+        count = _append(entries, count, whole + 128 >> 8, (listed & 0xFFFF) + size, loud)
+    store(entries, count, to_integers(zeros(LANES)))
+    return count, step  # type: ignore[return-value]
 
 
 @inline
@@ -112,23 +132,17 @@ def _set_sums(whole: Vector, step: float, scales: Array, biases: Array, column: 
 
 @helper
 def sum_rounded_rows(
-    rounded: Rounded,
-    level: int,
-    layer: Layer,
-    biases: Array,
-    inputs: Array,
-    indices: Array,
-    amounts: Array,
-    sums: Array,
+    rounded: Rounded, level: int, layer: Layer, biases: Array, inputs: Array, space: Array, sums: Array
 ) -> None:
-    """Set one sample's weighted sums. `indices` and `amounts` are working space."""
+    """Set one sample's weighted sums. `space` is from `new_entries`."""
+    indices, factors = space[0], space[1]
     words, scales = rounded.words[level], rounded.scales[level]
-    count, step = _list_whole_inputs(inputs, layer.inputs, scales[_ROWS], indices, amounts)
-    factors, added = amounts.view(np.int32), to_integers(zeros(LANES))
+    count, step = _list_whole_inputs(inputs, layer.inputs, scales[_ROWS], indices, factors.view(np.float32))
+    added = to_integers(zeros(LANES))
     for index in range(0, count, LANES):
         entries = load(indices, index, LANES)
         store(indices, index, (entries & 0xFFFF) * (layer.width >> 1))
-        store(amounts.view(np.int16), index, narrowed(entries >> 16))
+        store(factors.view(np.int16), index, narrowed(entries >> 16))
         added += entries >> 16
     raised = total(added) * _RAISED_BY
     for column in range(0, layer.width, WIDE):
