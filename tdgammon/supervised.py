@@ -1,6 +1,7 @@
 """Supervised learning on your own arrays, with the network core that plays backgammon."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,28 +12,32 @@ from numpy.typing import ArrayLike
 
 from tdgammon.errors import DataError, DivergenceError, SettingError, check_choice, check_real, check_whole
 from tdgammon.network.archive import read_archive, write_archive
-from tdgammon.network.descent import Method, first_not_finite, mean_gradient, predict_all, update
+from tdgammon.network.descent import Memory, Method, first_not_finite, mean_gradient, predict_all, update
 from tdgammon.network.model import Network
-from tdgammon.network.passes import LOSSES, Tape
+from tdgammon.network.passes import LOSSES, SQUARED, Tape
 from tdgammon.parallel import PerThread
+from tdgammon.plots import draw_losses, new_figure, png
 from tdgammon.vectors import Array
 
 RULES = ("hebb", "perceptron", "delta", "backprop")
 MAX_EPOCHS = 10**7
 RATE_GROWTH, RATE_CUT = 1.05, 0.5
 _TAPE_SAMPLES = 4
+# The outputs that each bounded kind of unit can give.
+_REACH = {"sigmoid": (0, 1), "gaussian": (0, 1), "softmax": (0, 1), "tanh": (-1, 1)}
 # Ctrl-C is seen only between kernel calls, so each does about this many multiplications.
 _WORK_PER_CALL = 10**9
 
 
 @dataclass
 class History:
-    """What `fit` did. `outcome` is "converged", "cycle" (it never will) or "limit" (the epochs ran out)."""
+    """What `fit` did. `outcome` is "converged", "cycle" (it never will), "stalled" (patience ran out) or "limit"."""
 
     outcome: str = "limit"
     losses: list[float] = field(default_factory=list)  # The mean over each epoch.
     steps: int = 0
     rate: float = 0.0
+    validation_losses: list[float] = field(default_factory=list)  # At the end of each epoch.
 
     @property
     def converged(self) -> bool:
@@ -43,8 +48,29 @@ class History:
         return {
             "converged": f"converged after {epochs}",
             "cycle": f"stopped after {epochs}: the weights repeat, so the rule can never converge",
+            "stalled": f"stopped after {epochs}: the {'validation ' * bool(self.validation_losses)}loss fell no more",
             "limit": f"stopped at the limit of {epochs}, without converging",
         }[self.outcome]
+
+    def _repr_png_(self) -> bytes:
+        figure = new_figure()
+        draw_losses(figure.subplots(), self.losses, self.validation_losses)
+        return png(figure)
+
+
+class _Patience:
+    """Notices when a loss has stopped falling, and keeps the weights that gave the lowest."""
+
+    def __init__(self, epochs: int, least_gain: float, weights: Array) -> None:
+        self.epochs = check_whole("patience", epochs, 1, MAX_EPOCHS)
+        self.least_gain = check_real("least_gain", least_gain, 0, np.inf)
+        self.weights, self.best_weights, self.lowest, self.waited = weights, weights.copy(), np.inf, 0
+
+    def runs_out(self, loss: float) -> bool:
+        self.waited = 0 if loss < self.lowest - self.least_gain else self.waited + 1
+        if loss < self.lowest:
+            self.lowest, self.best_weights[:] = loss, self.weights
+        return self.waited >= self.epochs
 
 
 class LayerTrace(NamedTuple):
@@ -76,6 +102,23 @@ def _table(name: str, values: ArrayLike, columns: int) -> Array:
     return rows
 
 
+def _check_reach(unit: str, targets: Array) -> None:
+    """Class numbers on a bounded output are refused. Other targets beyond its reach may be meant, and get a warning."""
+    if unit not in _REACH:
+        return
+    (least, most), low, high = _REACH[unit], targets.min(), targets.max()
+    if least <= low and high <= most:
+        return
+    fault = f"a {unit} output lies between {least} and {most}"
+    if high > most and (targets == targets.round()).all():
+        raise DataError(
+            f"{fault}, but the targets run from {low:g} to {high:g}. "
+            "For classes, use NetworkClassifier or a softmax output for each. For amounts, use a linear output"
+        )
+    # Without the targets' own numbers, so that a loop of calls is warned only once.
+    warnings.warn(f"{fault}, and some targets do not: scale them, or use a linear output", stacklevel=4)
+
+
 class Model:
     """A network to train. `sizes` starts with the inputs. `units` is one kind for all layers, or one for each.
 
@@ -90,7 +133,14 @@ class Model:
         self.network.randomize(self.random, check_real("scale", scale, 0, 1e6))
         self._local = PerThread()
         # `fit` carries on from these, so that many short calls equal one long one.
-        self._velocity, self._shuffled_rows = self.network.new_gradient(), np.arange(0)
+        self._memory = Memory(self.network.new_gradient(), self.network.new_gradient(), np.zeros(1))
+        self._shuffled_rows = np.arange(0)
+
+    def __repr__(self) -> str:
+        return f"Model({self.network.sizes}, {self.network.units})"
+
+    def _repr_png_(self) -> bytes:
+        return self.network._repr_png_()
 
     @property
     def _tape(self) -> Tape:
@@ -131,10 +181,12 @@ class Model:
         if len(data[0]) != len(data[1]):
             raise DataError(f"there are {len(data[0])} rows of inputs but {len(data[1])} of targets")
         if check_choice("loss", loss, LOSSES) == "cross_entropy":
-            if self.network.units[-1] != "sigmoid":
-                raise SettingError("cross-entropy needs sigmoid outputs")
+            if self.network.units[-1] not in ("sigmoid", "softmax"):
+                raise SettingError("cross-entropy needs sigmoid or softmax outputs")
             if not 0 <= data[1].min() <= data[1].max() <= 1:
                 raise DataError("cross-entropy needs targets from 0 to 1")
+            if self.network.units[-1] == "softmax" and abs(data[1].sum(axis=1) - 1).max() > 1e-3:
+                raise DataError("a softmax needs each row of targets to add up to 1")
         return data
 
     def _differentiate(self, inputs: Array, targets: Array, loss: str) -> tuple[float, Array]:
@@ -157,7 +209,16 @@ class Model:
         inputs, outputs = _table("inputs", np.reshape(sample, (1, -1)), self.network.sizes[0]), self.predict(sample)
         # An error of exactly 1 on one output, and none on the rest, makes the loss's gradient that output's own.
         targets = outputs - np.eye(outputs.shape[1], dtype=np.float32)
-        return np.array([self._differentiate(inputs, target[None], "squared")[1] for target in targets])
+        layers, tape, row, method = (
+            self.network.layers,
+            self._tape,
+            np.arange(1),
+            Method(False, SQUARED, 0.0, 0.0, False, 1),
+        )
+        gradients = np.empty((len(targets), len(layers.weights)), np.float32)
+        for target, gradient in zip(targets, gradients, strict=True):
+            mean_gradient(layers, tape, inputs, target[None], row, method, gradient)
+        return gradients
 
     def trace(self, sample: ArrayLike, target: ArrayLike, loss: str = "squared") -> list[LayerTrace]:
         """What each layer computes for one sample, going forward and coming back."""
@@ -168,16 +229,25 @@ class Model:
             for level, size in enumerate(self.network.sizes[1:], 1)
         ]
 
-    def _check_rule(self, rule: str, targets: Array) -> None:
+    def _targets_for(self, rule: str, targets: Array) -> Array:
+        """The targets as the kernel needs them, once the rule is known to suit them and the network."""
         units = self.network.units
         if check_choice("rule", rule, RULES) != "backprop" and len(units) > 1:
             raise SettingError(f"the {rule} rule trains one layer: use backprop for hidden layers")
         if rule == "perceptron" and units[0] != "threshold":
             raise SettingError(f"the perceptron rule needs threshold units, not {units[0]}")
-        if rule == "perceptron" and not np.isin(targets, (0, 1)).all():
-            raise DataError("the perceptron rule needs targets of 0 and 1")
-        if rule in ("delta", "backprop") and "threshold" in units:
-            raise SettingError(f"the {rule} rule needs units with a slope, and a threshold has none")
+        if rule == "perceptron":
+            if not (np.isin(targets, (0, 1)).all() or np.isin(targets, (-1, 1)).all()):
+                raise DataError("the perceptron rule needs targets of 0 and 1, or of -1 and 1")
+            return np.maximum(targets, 0)
+        if rule != "hebb":
+            if "threshold" in units:
+                raise SettingError(f"the {rule} rule needs units with a slope, and a threshold has none")
+            _check_reach(units[-1], targets)
+        return targets
+
+    def _penalty(self, weight_decay: float) -> float:
+        return weight_decay / 2 * sum(float(np.square(each[:-1]).sum()) for each in self.weights) if weight_decay else 0
 
     def fit(
         self,
@@ -191,8 +261,13 @@ class Model:
         momentum: float = 0,
         adaptive: bool = False,
         fixed_step: bool = False,
+        adam: bool = False,
+        weight_decay: float = 0,
         loss: str = "squared",
         tolerance: float = 0,
+        validation: tuple[ArrayLike, ArrayLike] | None = None,
+        patience: int | None = None,
+        least_gain: float = 0,
         shuffle: bool | None = None,
         watch: Callable[[Array], object] | None = None,
     ) -> History:
@@ -202,24 +277,43 @@ class Model:
         `adaptive` raises the rate a little after an epoch that helps, and undoes one that harms and halves it.
         `fixed_step` makes every step `rate` long. Samples are shuffled by default, except for Hebb and the perceptron.
         `watch` is called after each step with the rows that it used. Momentum carries over from the call before.
+        `adam` scales each weight's step by its recent gradients. `weight_decay` adds that much of each weight, biases
+        apart, to its gradient. The loss on the `validation` inputs and targets is noted after each epoch.
+        `patience` stops after so many epochs in which that loss, or else the training loss, fell by no more than
+        `least_gain`. With both `validation` and `patience`, the best epoch's weights are kept.
         """
-        data = self._examples(inputs, targets, loss)
-        self._check_rule(rule, data[1])
+        inputs, targets = self._examples(inputs, targets, loss)
+        data = inputs, self._targets_for(rule, targets)
+        held = None
+        if validation is not None:
+            if len(validation) != 2:
+                raise DataError("validation is a pair: the inputs and the targets")
+            inputs, targets = self._examples(*validation, loss)
+            held = inputs, self._targets_for(rule, targets)
+        if adam and (momentum or fixed_step):
+            raise SettingError("adam sets its own steps, so it takes neither momentum nor fixed_step")
         rows, weights = np.arange(len(data[0])), self.network.layers.weights
         size = len(rows) if batch is None else min(check_whole("batch", batch, 1, 2**62), len(rows))
         history = History(rate=check_real("rate", rate, 1e-12, 1e6))
         momentum = check_real("momentum", momentum, 0, 0.999999)
         tolerance = check_real("tolerance", tolerance, 0, np.inf)
+        decay = check_real("weight_decay", weight_decay, 0, 1e6)
+        waiting = None if patience is None else _Patience(patience, least_gain, weights)
         shuffle = rule in ("delta", "backprop") if shuffle is None else shuffle
         stretch = size if watch else size * max(1, _WORK_PER_CALL // (size * len(weights)))
         if shuffle:
             rows = self._shuffled_rows = self._shuffled_rows if len(self._shuffled_rows) == len(rows) else rows
-        space = self.network.new_gradient(), self._velocity
-        best, seen = self._differentiate(*data, loss)[0] if adaptive else np.inf, {hash(weights.tobytes())}
+        if bool(adam) != bool(self._memory.steps[0]):  # Adam and momentum cannot use each other's memory.
+            self._memory.clear()
+        space = self.network.new_gradient(), self._memory
+        best = self._differentiate(*data, loss)[0] + self._penalty(decay) if adaptive else np.inf
+        seen = {hash(weights.tobytes())} if rule == "perceptron" else set()
 
         for _ in range(check_whole("epochs", epochs, 1, MAX_EPOCHS)):
             before, total = weights.copy(), 0.0
-            method = Method(rule == "hebb", LOSSES.index(loss), history.rate, momentum, bool(fixed_step), size)
+            method = Method(
+                rule == "hebb", LOSSES.index(loss), history.rate, momentum, bool(fixed_step), size, decay, bool(adam)
+            )
             if shuffle:
                 self.random.shuffle(rows)
             for start in range(0, len(rows), stretch):
@@ -227,16 +321,23 @@ class Model:
                 if watch:
                     watch(rows[start : start + stretch])
             history.steps += -(-len(rows) // size)
-            if adaptive and (now := self._differentiate(*data, loss)[0]) <= best:
+            if adaptive and (now := self._differentiate(*data, loss)[0] + self._penalty(decay)) <= best:
                 best, history.rate = now, history.rate * RATE_GROWTH
             elif adaptive:
-                weights[:], self._velocity[:], history.rate = before, 0, history.rate * RATE_CUT
+                weights[:], history.rate = before, history.rate * RATE_CUT
+                self._memory.clear()
             elif not (np.isfinite(total) and np.isfinite(weights).all()):
-                weights[:], self._velocity[:] = before, 0
+                weights[:] = before
+                self._memory.clear()
                 raise DivergenceError(
                     f"learning diverged in epoch {len(history.losses) + 1}: try a rate below {rate:g}"
                 )
-            history.losses.append(best if adaptive else total / len(rows))
+            history.losses.append(best - self._penalty(decay) if adaptive else total / len(rows))
+            if held:
+                history.validation_losses.append(self._differentiate(*held, loss)[0])
+            if waiting and waiting.runs_out((history.validation_losses or history.losses)[-1]):
+                history.outcome = "stalled"
+                break
             if history.losses[-1] <= tolerance:
                 history.outcome = "converged"
                 break
@@ -245,8 +346,10 @@ class Model:
                     history.outcome = "cycle"
                     break
                 seen.add(hash(weights.tobytes()))
-        if not momentum:  # Such steps are not all recorded, and an older one must not be taken for the last.
-            self._velocity[:] = 0
+        if waiting and held:
+            weights[:] = waiting.best_weights
+        if not (momentum or adam):  # Such steps are not all recorded, and an older one must not be taken for the last.
+            self._memory.velocity[:] = 0
         return history
 
     def save(self, path: str | os.PathLike[str]) -> None:

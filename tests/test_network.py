@@ -12,7 +12,7 @@ from tdgammon.supervised import Model
 BITS, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
 
-@pytest.mark.parametrize("unit", UNITS)
+@pytest.mark.parametrize("unit", [unit for unit in UNITS if unit != "softmax"])
 def test_each_unit_is_within_a_hundred_thousandth_of_its_formula(unit):
     model, x = Model.from_weights([[[1], [0]]], unit), np.linspace(-100, 100, 20_001, dtype=np.float32)[:, None]
     np.testing.assert_allclose(model.predict(x), reference.forward(model.weights, [unit], x), atol=1e-5, rtol=1e-6)
@@ -31,7 +31,7 @@ def test_forward_pass_at_every_block_width(sizes):
 
 
 @pytest.mark.parametrize("loss", ["squared", "cross_entropy"])
-@pytest.mark.parametrize("unit", sorted(set(UNITS) - {"threshold"}))
+@pytest.mark.parametrize("unit", sorted(set(UNITS) - {"threshold", "softmax"}))
 def test_gradients_match_finite_differences(unit, loss):
     random, units = np.random.default_rng(1), [unit, unit, "sigmoid" if loss == "cross_entropy" else unit]
     model = Model([7, 190, 20, 3], units, scale=0.7)
@@ -76,6 +76,86 @@ def test_many_short_fits_equal_one_long_one(options):
     long.fit(BITS, XOR, epochs=100, momentum=0.9, **options)
     plain.fit(BITS, XOR, epochs=100, **options)
     assert np.array_equal(short.weights[0], long.weights[0]) and not np.allclose(short.weights[0], plain.weights[0])
+
+
+@pytest.mark.parametrize("loss", ["squared", "cross_entropy"])
+def test_softmax_and_its_gradients(loss, tmp_path):
+    random, model = np.random.default_rng(6), Model([4, 6, 19], ["tanh", "softmax"], scale=2)
+    inputs, targets = random.normal(size=(9, 4)), random.dirichlet(np.ones(19) / 5, 9)
+    weights = [matrix.astype(float) for matrix in model.weights]
+
+    def slow():
+        powers = np.exp(reference.forward(weights, ["tanh", "linear"], inputs))
+        y = powers / powers.sum(axis=1, keepdims=True)
+        return y, ((y - targets) ** 2 / 2 if loss == "squared" else -targets * np.log(y)).sum(axis=1).mean()
+
+    model.save(tmp_path / "softmax.npz")
+    np.testing.assert_allclose(Model.load(tmp_path / "softmax.npz").predict(inputs), slow()[0], atol=1e-5)
+    assert model.loss(inputs, targets, loss) == pytest.approx(slow()[1], rel=1e-4)
+    for matrix, gradient in zip(weights, model.gradient(inputs, targets, loss), strict=True):
+        for index in np.ndindex(matrix.shape):
+            before = slow()[1]
+            matrix[index] += 1e-7
+            assert gradient[index] == pytest.approx((slow()[1] - before) / 1e-7, rel=2e-3, abs=1e-5)
+
+
+def test_a_softmax_that_is_very_sure_still_knows_its_loss():
+    model = Model.from_weights([[[1000, -1000], [0, 0]]], "softmax")
+    assert model.loss([1], [0, 1], "cross_entropy") == pytest.approx(2000)
+    with pytest.raises(DataError, match="add up to 1"):
+        model.fit([1], [1, 1], loss="cross_entropy")
+
+
+@pytest.mark.parametrize("adam", [False, True])
+def test_weight_decay_and_adam_take_the_textbook_steps(adam):
+    random, model = np.random.default_rng(7), Model([3, 2], "linear")
+    x, y = random.normal(size=(30, 3)), random.normal(2, size=(30, 2))
+    weights, mean, square, augmented = model.weights[0].astype(float), 0, 0, np.column_stack([x, np.ones(30)])
+    for step in range(1, 21):
+        gradient = augmented.T @ (augmented @ weights - y) / 30 + 0.3 * weights * [[1], [1], [1], [0]]
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        weights -= 0.05 * (mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step)) if adam else gradient)
+    for _ in range(2):
+        model.fit(x, y, rate=0.05, epochs=10, batch=None, weight_decay=0.3, adam=adam)
+    np.testing.assert_allclose(model.weights[0], weights, atol=1e-4)
+
+
+def test_an_adaptive_rate_with_weight_decay_reaches_the_ridge_solution():
+    x = np.random.default_rng(8).normal(size=(40, 2))
+    x -= x.mean(axis=0)
+    model = Model.from_weights([[[3], [-1], [0]]], "linear")  # Already perfect, but for the decay.
+    model.fit(x, x @ [3, -1], epochs=200, batch=None, adaptive=True, weight_decay=0.5)
+    ridge = np.linalg.solve(x.T @ x / 40 + 0.5 * np.eye(2), x.T @ x @ [3, -1] / 40)
+    np.testing.assert_allclose(model.weights[0][:2, 0], ridge, atol=0.01)
+
+
+def test_patience_keeps_the_weights_with_the_lowest_validation_loss():
+    random, model = np.random.default_rng(9), Model([5, 40, 1], ["tanh", "linear"])
+    x = random.normal(size=(220, 5))
+    y = x[:, 0] + random.normal(size=220)
+    held = x[20:], y[20:]
+    history = model.fit(x[:20], y[:20], rate=0.02, epochs=1000, batch=None, validation=held, patience=30)
+    curve = history.validation_losses
+    assert history.outcome == "stalled" and len(curve) == len(history.losses) == np.argmin(curve) + 31
+    assert model.loss(*held) == pytest.approx(min(curve)) and min(curve) < curve[-1]
+    assert history._repr_png_().startswith(b"\x89PNG")
+
+
+def test_targets_that_an_output_cannot_reach_are_not_taken_in_silence():
+    with pytest.raises(DataError, match=r"from 0 to 2.*NetworkClassifier"):
+        Model([2, 3, 1]).fit(BITS, [0, 1, 2, 2])
+    with pytest.warns(UserWarning, match="between 0 and 1") as caught:
+        Model([2, 3, 1]).fit(BITS, [-1, 1, 1, -1])
+    assert caught[0].filename == __file__
+
+
+def test_the_perceptron_takes_signed_targets():
+    signed, plain = (Model([2, 1], "threshold", scale=0) for _ in range(2))
+    assert signed.fit(BITS, [-1, -1, -1, 1], "perceptron", rate=1).converged
+    plain.fit(BITS, [0, 0, 0, 1], "perceptron", rate=1)
+    assert np.array_equal(signed.weights[0], plain.weights[0])
+    with pytest.raises(DataError, match="or of -1 and 1"):
+        plain.fit(BITS, [-1, 0, 1, 1], "perceptron")
 
 
 def test_outputs_that_overflow_are_refused():
@@ -131,6 +211,11 @@ def test_bad_data_is_refused(inputs, targets, cause):
         ([2, 10**9, 1], "sigmoid", {}),
         ([2, 4096, 4096, 1], "sigmoid", {}),
         ([2], "sigmoid", {}),
+        ([2, 1], "softmax", {}),
+        ([2, 3, 1], ["softmax", "linear"], {}),
+        ([2, 1], "sigmoid", {"weight_decay": -1}),
+        ([2, 1], "sigmoid", {"adam": True, "momentum": 0.5}),
+        ([2, 1], "sigmoid", {"patience": 0}),
     ],
 )
 def test_bad_settings_are_refused(sizes, units, options):

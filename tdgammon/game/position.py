@@ -212,6 +212,9 @@ class Position:
     def __repr__(self) -> str:
         return f"Position.from_id({self.id!r})"
 
+    def _repr_svg_(self) -> str:
+        return _notebook_picture(self)
+
 
 class Play:
     """One legal way to play a roll. Plays from one position are equal when their results are.
@@ -270,6 +273,16 @@ class Play:
 
     def __repr__(self) -> str:
         return f"<Play {self} from {self._position.id}>"
+
+    def _repr_svg_(self) -> str:
+        return _notebook_picture(self._position, self)
+
+
+def _notebook_picture(position: Position, play: Play | None = None) -> str:
+    # The drawing imports this module, so it can only be fetched when a notebook asks.
+    from tdgammon.formats.svg import draw_svg
+
+    return draw_svg(position, play=play).replace("<svg ", '<svg width="420" ', 1)
 
 
 def check_position(position: object) -> Position:

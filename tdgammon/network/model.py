@@ -31,6 +31,8 @@ class Network:
         check_whole("the number of weights", sum((a + 1) * b for a, b in pairwise(self.sizes)), 1, MAX_WEIGHTS)
         if len(self.units) != len(sizes) - 1 or not all(unit in UNITS for unit in self.units):
             raise SettingError(f"each of the {len(sizes) - 1} layers needs one of {', '.join(UNITS)}, not {units!r}")
+        if "softmax" in self.units[:-1] or (self.units[-1] == "softmax" and self.sizes[-1] < 2):
+            raise SettingError("softmax is for the output layer, with a unit for each of two or more classes")
         records, start = [], 0
         for (inputs, outputs), unit in zip(pairwise(self.sizes), self.units, strict=True):
             width = padded(outputs)
@@ -40,6 +42,11 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({self.sizes}, {self.units})"
+
+    def _repr_png_(self) -> bytes:
+        from tdgammon.diagrams import network_png
+
+        return network_png(self.matrices(), self.units)
 
     def matrices(self, flat: Array | None = None) -> list[Array]:
         """Writable views of the weights, or of an array like them: per layer, a row per input and then the biases."""

@@ -3,8 +3,9 @@
 from tdgammon.jit import inline
 from tdgammon.vectors import Vector, bits_as_floats, to_floats, to_integers, where, zeros
 
-UNITS = ("linear", "threshold", "sigmoid", "tanh", "relu", "squared_relu", "gaussian")
-LINEAR, THRESHOLD, SIGMOID, TANH, RELU, SQUARED_RELU, GAUSSIAN = range(len(UNITS))
+UNITS = ("linear", "threshold", "sigmoid", "tanh", "relu", "squared_relu", "gaussian", "softmax")
+# A softmax spans its whole layer, so here it is linear, and `descent.py` normalises it.
+LINEAR, THRESHOLD, SIGMOID, TANH, RELU, SQUARED_RELU, GAUSSIAN, SOFTMAX = range(len(UNITS))
 
 _LOG2_E = 1.4426950408889634
 _EXPONENT_BIAS = 127
