@@ -92,8 +92,7 @@ def test_each_lesson_has_two_or_three_and_all_are_tested():
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_exercise(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_exercise(name):
     assert mark(name)
     for right, instead, advice in SLIPS[name]:
         wrong = mark(name, right, instead)

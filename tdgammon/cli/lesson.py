@@ -47,4 +47,4 @@ def lesson(
     if json:
         print_json(results if is_all else results[0])
     elif notebook or answers:
-        print("To open: `pip install notebook`, once, then `jupyter notebook`")
+        print("To open: jupyter notebook   (if it is missing: pip install notebook)")

@@ -68,14 +68,20 @@ def run_lesson(
         names: dict[str, Any] = {"__name__": "__main__", "print": blackboard.say}
         try:
             for cell in script.with_settings(settings):
-                if cell.tag != "exercise":
-                    blackboard.explain(plain(cell.text)) if cell.is_prose else script.execute(cell, names)
+                if cell.tag == "exercise":
+                    continue
+                if cell.is_prose:
+                    blackboard.explain(plain(cell.text))
+                else:
+                    script.execute(cell, names)
         except DivergenceError:
             # The core would name the rate and the epoch of one call, which need not be the lesson's.
             raise DivergenceError(f"learning diverged: try a rate below {settings['rate']:g}") from None
     changes = " ".join(f"{_flag(option)} {value}" for option, value in settings.items())
-    blackboard.explain(f"For the code and {len(script.exercises)} exercises: tdgammon lesson {name} --notebook")
-    blackboard.say(f"To experiment, change any of: {changes}")
+    blackboard.explain(
+        f"For the code and {len(script.exercises)} exercises: tdgammon lesson {name} --notebook\n"
+        f"To experiment, change any of: {changes}"
+    )
     return {"lesson": name, **names["figures"], "pictures": list(map(str, blackboard.pictures))}
 
 

@@ -43,7 +43,7 @@ class Blackboard:
     folder: Path
     quiet: bool
     pictures: list[Path] = field(default_factory=list)
-    _gap: str = ""  # What separates the next output from the last.
+    _last: str | None = None  # "prose" or "working", once something has been said.
 
     @contextmanager
     def in_use(self) -> Iterator[Self]:
@@ -53,17 +53,19 @@ class Blackboard:
         finally:
             _current.reset(token)
 
-    def say(self, *words: object) -> None:
+    def _write(self, kind: str, *words: object) -> None:
         if not self.quiet:
-            print(self._gap * (self._gap == "\n"), end="")
+            if self._last and "prose" in (kind, self._last):
+                print()
             print(*words, flush=True)
-        self._gap = " "
+        self._last = kind
+
+    def say(self, *words: object) -> None:
+        self._write("working", *words)
 
     def explain(self, prose: str) -> None:
         """Say something with an empty line on each side."""
-        self._gap = self._gap and "\n"
-        self.say(prose)
-        self._gap = "\n"
+        self._write("prose", prose)
 
     def show(self, thing: Position | Play | Model | Picture) -> None:
         if isinstance(thing, Position):
@@ -132,12 +134,6 @@ def draw_points(axes: Any, title: str, points: ArrayLike, labels: ArrayLike, mar
     axes.locator_params(nbins=4 if len(points) < 20 else 6)
 
 
-def _on_a_grid(axes: Any, function: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
-    left, right, bottom, top = axes.axis()
-    x, y = np.meshgrid(np.linspace(left, right, 300), np.linspace(bottom, top, 300))
-    return x, y, np.reshape(function(np.column_stack([x.ravel(), y.ravel()])), x.shape).astype(float)
-
-
 def draw_line(axes: Any, weights: ArrayLike, **style: Any) -> None:
     """The line w₁x₁ + w₂x₂ + b = 0, from (w₁, w₂, b). Weights of zero have none."""
     *normal, bias = np.ravel(weights).astype(float)
@@ -148,9 +144,16 @@ def draw_line(axes: Any, weights: ArrayLike, **style: Any) -> None:
 
 
 def draw_key(axes: Any) -> None:
-    """One legend under the whole picture, of what these axes hold."""
-    axes.figure.legends.clear()
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
+    """One legend under the whole picture, of what these axes hold and what it held before."""
+    figure = axes.figure
+    key = {
+        text.get_text(): handle
+        for old in figure.legends
+        for text, handle in zip(old.texts, old.legend_handles, strict=True)
+    }
+    key.update({label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)})
+    figure.legends.clear()
+    figure.legend(list(key.values()), list(key), loc="outside lower center", ncols=6, frameon=False)
 
 
 def draw_decision(
@@ -158,7 +161,9 @@ def draw_decision(
 ) -> None:
     """Shade the part of the plane where `decide` exceeds one half, under the points that should and should not."""
     draw_points(axes, title, points, labels, margin)
-    x, y, outputs = _on_a_grid(axes, decide)
+    left, right, bottom, top = axes.axis()
+    x, y = np.meshgrid(np.linspace(left, right, 300), np.linspace(bottom, top, 300))
+    outputs = np.reshape(decide(np.column_stack([x.ravel(), y.ravel()])), x.shape)
     axes.contourf(x, y, (outputs > 0.5) * 1.0, levels=[0.5, 1.5], colors=[SHADE])
     axes.fill_between([], [], color=SHADE, label="fires")
     draw_key(axes)

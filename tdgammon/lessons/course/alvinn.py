@@ -71,9 +71,9 @@ show(network)
 # %%
 with picture(3, 2, (3.2, 2.6)) as (above, below):
     chosen = wanted.argsort()[[20, 250, 480]]
-    for side, index, road, answer in zip(("left", "ahead", "right"), chosen, above, below, strict=True):
+    for side, index, road, answer in zip(("left", "straight on", "right"), chosen, above, below, strict=True):
         road.imshow(unseen[index].reshape(ROWS, COLUMNS), cmap="gray")
-        road.set(title=f"An unseen road: {side}", xticks=[], yticks=[])
+        road.set(title=f"Unseen: steer {side}", xticks=[], yticks=[])
         answer.bar(DIRECTIONS, network.predict(unseen[index])[0], label="output")
         answer.plot(DIRECTIONS, bumps(wanted)[index], "C1", label="target")
         answer.set(xlabel="Output unit, left to right", ylabel="Activity", ylim=(0, 1.05))

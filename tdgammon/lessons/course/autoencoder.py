@@ -31,6 +31,7 @@ answers = coder.predict(patterns).argmax(axis=1)
 for pattern, code, answer in zip(patterns.astype(int), codes, answers, strict=True):
     print(f"{''.join(map(str, pattern))} -> {' '.join(f'{x:.2f}' for x in code)} -> output {answer + 1}")
 
+# %%
 with picture(2, size=(4.4, 3.6)) as (diagram, grid):
     draw_model(diagram, "The autoencoder", coder)
     image = grid.imshow(codes, "Blues", aspect="auto", vmin=0, vmax=1, extent=(0.5, hidden + 0.5, 8.5, 0.5))
@@ -68,6 +69,8 @@ views = [
     ("Projected on two components", "Principal component", data @ components.T),
     ("The network's code", "Hidden unit", data @ linear.weights[0][:-1] + linear.weights[0][-1]),
 ]
+
+# %%
 with picture(2, 2, (4.2, 3.3)) as panels:
     draw_model(panels[0, 0], "Five dimensions through two", linear)
     for axes, (title, axis, points) in zip(panels.flat[1:], views, strict=True):
@@ -100,6 +103,7 @@ gaps = np.linalg.norm(clusters.mean(axis=0)[:, None] - units, axis=2)
 for mean, nearest in zip(clusters.mean(axis=0), gaps.argmin(axis=1), strict=True):
     print(f"The unit nearest to the cluster at {vector(mean, 2)} is at {vector(units[nearest], 2)}.")
 
+# %%
 with picture(size=(4.6, 4.4)) as axes:
     axes.scatter(*clusters.reshape(-1, 2).T, 6, "lightgrey", label="data")
     axes.plot(*np.transpose(trail, (2, 0, 1)), linewidth=0.8)

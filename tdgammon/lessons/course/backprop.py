@@ -110,16 +110,17 @@ for kind, (model, history) in runs.items():
     if verdict.startswith("stuck"):
         better = next((other for other in range(seed + 1, seed + 6) if learn(kind, other)[1].converged), None)
         results[kind]["seed_that_solves_it"] = better
-        print(
-            " " * 8, f"From seed {better} it is solved." if better else "The next five seeds fail too: change the rate."
-        )
+        advice = f"From seed {better} it is solved." if better else "The next five seeds fail too: change the rate."
+        print(" " * 8, advice)
 
+# %%
 with picture(3, 2, (4.3, 3.4)) as panels:
     for (kind, (model, _)), (above, below) in zip(runs.items(), panels.T, strict=True):
         draw_model(above, f"{kind.capitalize()} hidden units", model)
         title = f"{results[kind]['right']} of 4 right\n{results[kind]['verdict']}"
         draw_decision(below, title, model.predict, BITS, targets)
 
+# %%
 with picture(size=(6, 3.3)) as axes:
     for kind in runs:
         losses = runs[kind][1].losses
@@ -146,8 +147,9 @@ def forward(x: NDArray, first: NDArray, second: NDArray) -> NDArray:
 check(forward)
 
 # %% [markdown] tags=["exercise"]
-# **2. The backward pass.** Return the gradient of the error for `first` and for `second`: two matrices of the same
-# shapes, holding delta × input for each weight. `np.outer` helps. The biases' row passes no blame back.
+# **2. The backward pass.** `target` has a number for each output. Return the gradient of the error for `first` and for
+# `second`: two matrices of the same shapes, holding delta × input for each weight. `np.outer` helps. The biases' row
+# passes no blame back.
 
 
 # %% tags=["exercise"]

@@ -130,6 +130,7 @@ print(f"The development set picks: {best}.")
 print(f"On the test set it scores {accuracy:.1%} ± {100 * doubt:.1f} (95% interval).")
 print(table(("", "Predicted loss", "Predicted win"), [("Lost", *confusion[0]), ("Won", *confusion[1])]))
 
+# %%
 with picture(2, size=(5.2, 3.8)) as (diagram, grid):
     draw_model(diagram, "The network", models["network"].model_, ["I lose", "I win"])
     ConfusionMatrixDisplay(confusion, display_labels=["lost", "won"]).plot(ax=grid, cmap="Blues", colorbar=False)
@@ -167,6 +168,7 @@ for decay in 0, 0.03:
     lowest, last = min(history.validation_losses), history.validation_losses[-1]
     print(f"Weight decay {decay:g}: the development loss is {lowest:.2f} at its lowest, and ends at {last:.2f}.")
 
+# %%
 with picture(2, 2, (4.6, 3.2)) as ((left, right), below):
     left.semilogx(sizes, by_size, "o-", label=["training", "development"])
     left.set(title="The network's learning curve", xlabel="Training examples", ylabel="Accuracy")
@@ -245,6 +247,7 @@ flat_score = flat.fit(points, inside).score(points, inside)
 lifted_score = lifted.fit(lift(points), inside).score(lift(points), inside)
 print(f"A line sorts {flat_score:.0%} of the points. After the map, a plane sorts {lifted_score:.0%}.")
 
+# %%
 with picture(2) as (after, before):
     draw_points(after, "After the map, a line will do", points**2, inside, 0.1)
     squares.fit(points**2, inside)

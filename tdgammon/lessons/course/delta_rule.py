@@ -62,6 +62,7 @@ print(f"Mistakes out of {SAMPLES}, after each of the last {EPOCHS // 2} of {EPOC
 rows = [(f"{r:g}", *(f"{c.min()} to {c.max()}" for c in both.T)) for r, both in zip(rates, late, strict=True)]
 print(table(("Rate", "Adaline", "Perceptron"), rows))
 
+# %%
 with picture(2, size=(4.4, 3.2)) as panels:
     panels[1].sharey(panels[0])
     for axes, each_rate, curves in zip(panels, rates, mistakes, strict=True):
@@ -80,6 +81,7 @@ least_squares = np.linalg.lstsq(np.column_stack([inputs, np.ones(SAMPLES)]), sig
 print(f"Adaline at rate {rates[1]:g}: (w, b) = {vector(path[-1])}")
 print(f"Least squares: (w, b) = {vector(least_squares)}")
 
+# %%
 with picture(3, size=(3.7, 3.5)) as (diagram, plane, surface):
     draw_model(diagram, f"Adaline at rate {rates[1]:g}", adaline)
     draw_decision(plane, "Where its sum is 0 or more", lambda x: adaline.predict(x) >= 0, inputs, labels)
@@ -109,6 +111,8 @@ sums = np.linspace(-6, 6, 121)
 y = 1 / (1 + np.exp(-sums))
 slopes = y * (1 - y)
 print(f"The slope peaks at {slopes.max():g}, where the sum is {sums[slopes.argmax()]:g}: an unsure unit learns most.")
+
+# %%
 with picture(2, size=(4.2, 3)) as (diagram, curve):
     draw_model(diagram, "The sigmoid unit", sigmoid)
     curve.plot(sums, np.column_stack([y, slopes]), label=["y", "y(1 - y)"])

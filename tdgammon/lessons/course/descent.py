@@ -47,6 +47,7 @@ stretch = np.diag([1.5, 0.2]) @ np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 inputs = white @ stretch
 targets = inputs @ BOTTOM
 
+# %%
 with picture(3, size=(3.4, 3)) as (diagram, *planes):
     draw_model(diagram, "The unit to be found", Model.from_weights([np.append(BOTTOM, 0)[:, None]], "linear"))
     for axes, title, points in zip(planes, ("The inputs", "The same, whitened"), (inputs, white), strict=True):
@@ -100,6 +101,8 @@ print(table(("Method", "Rate", "Steps", "Samples seen", "Outcome"), [(n, *r.valu
 # %%
 w1, w2 = np.meshgrid(np.linspace(-2.6, 2, 80), np.linspace(-1.4, 3, 80))
 error = ((w1[..., None] * inputs[:, 0] + w2[..., None] * inputs[:, 1] - targets) ** 2).mean(axis=2) / 2
+
+# %%
 with picture(3, 2, (3.3, 3.3)) as panels:
     for axes, (name, result) in zip(panels.flat, results.items(), strict=True):
         axes.contour(w1, w2, error, np.geomspace(GOAL, 10, 9), colors="lightgrey")
@@ -108,7 +111,7 @@ with picture(3, 2, (3.3, 3.3)) as panels:
         axes.plot(*paths[name][: near + 1].T, ".-", linewidth=0.7, markersize=3, label="steps")
         axes.plot(*START, "ko", label="start")
         axes.plot(*BOTTOM, "r*", markersize=9, label="bottom")
-        title = f"{name}, rate {result['rate']:g}\n{result['outcome']} after {result['steps']:,} steps"
+        title = f"{name}, rate {result['rate']:g}\n{result['outcome']} at step {result['steps']:,}"
         axes.set(title=title, xlabel="w₁", ylabel="w₂", xlim=(-2.6, 2), ylim=(-1.4, 3))
     draw_key(axes)
 

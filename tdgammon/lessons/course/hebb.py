@@ -53,6 +53,7 @@ binary, binary_right = learn(BITS, truth)
 # %%
 bipolar, bipolar_right = learn(2 * BITS - 1, 2 * truth - 1)
 
+# %%
 with picture(2, 2, (3.8, 2.8)) as panels:
     draw_model(panels[0, 0], "0/1 coding", binary)
     draw_decision(panels[1, 0], f"{binary_right} of 4 right", binary.predict, BITS, truth)

@@ -36,6 +36,7 @@ seed = 0
 # the network run. It finds a memory by its content, with no address.
 
 # %%
+check_whole("a Boltzmann machine's hidden units", hidden, 1, 8)  # Each one doubles the states to sum over.
 random = np.random.default_rng(seed)
 ART = """
 ##########  ##......##  ...####...
@@ -80,6 +81,7 @@ for name, letter in zip("TXO", letters, strict=True):
         f"and leave {(recalls[-1][-1] != letter).sum()} pixels wrong.",
     )
 
+# %%
 with picture(["abcjjkk", "defjjkk", "ghijjkk"], size=(1.65, 1.3)) as (*stages, curve, matrix):
     for row, (name, states) in enumerate(zip("TXO", recalls, strict=True)):
         for column, (title, step) in enumerate({"Damaged": 0, "Half way": len(states) // 2, "At rest": -1}.items()):
@@ -112,6 +114,7 @@ for load in 0.06, 0.1, 0.12, 0.14, 0.16, 0.18, 0.22:
 print(f"With {UNITS} units, the share of {TRIALS} patterns that stay 95% right:")
 print(table(("Patterns a unit", *map(str, kept)), [("Recalled", *(f"{share:.0%}" for share in kept.values()))]))
 
+# %%
 with picture(size=(5.5, 3.2)) as axes:
     axes.plot(list(kept), [100 * share for share in kept.values()], "o-", label=f"{UNITS} units")
     axes.axvline(0.138, color="grey", linestyle="--", label="the limit in theory")
@@ -135,7 +138,6 @@ with picture(size=(5.5, 3.2)) as axes:
 # %%
 VISIBLE, STEPS = np.array(list(product((-1, 1), repeat=3))), 2000
 wanted = (VISIBLE.prod(axis=1) < 0) / 4
-check_whole("a Boltzmann machine's hidden units", hidden, 1, 8)  # Each one doubles the states.
 
 
 def all_states(hidden: int) -> NDArray:
@@ -168,11 +170,13 @@ print(f"After {STEPS:,} steps at T = 1, the divergence is {with_hidden[-1]:.3f} 
 print(f"Without hidden units it is {without[-1]:.3f}.")
 
 learned = {temperature: chances(machine, all_states(hidden), temperature).sum(axis=1) for temperature in (1, 5)}
+
+# %%
 with picture(3, size=(3.9, 3.6)) as (diagram, curve, bars):
     draw_loops(diagram, machine[:-1, :-1], ["v₁", "v₂", "v₃", *"h" * hidden], machine[-1, :-1])
     diagram.set_title("The machine")
     curve.semilogx(range(1, STEPS + 1), np.transpose([with_hidden, without]), label=[f"{hidden} hidden", "none hidden"])
-    curve.set(title="It nears the data", xlabel="Step", ylabel="Divergence, in bits", ylim=(0, None))
+    curve.set(title="The gap to the data", xlabel="Step", ylabel="Divergence, in bits", ylim=(0, None))
     curve.legend()
     for place, (name, shares) in enumerate({"data": wanted, "T = 1": learned[1], "T = 5": learned[5]}.items()):
         bars.bar(np.arange(8) + 0.28 * (place - 1), shares, 0.28, color=("grey", "C0", "C3")[place], label=name)

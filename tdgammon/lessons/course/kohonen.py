@@ -70,6 +70,8 @@ print(
 )
 
 nets = {f"After {time:,} steps": weights for time, weights in stages.items()} | {"If only winners learn": loners}
+
+# %%
 with picture(3, 2, (3, 3)) as panels:
     for axes, (title, weights) in zip(panels.flat, nets.items(), strict=True):
         w1, w2 = weights.T.reshape(2, SIDE, SIDE)
@@ -105,6 +107,8 @@ facts = {
     "The share that are pure races": (np.array([not each.in_contact for each in positions]), "viridis"),
 }
 corners = {"A": 0, "B": SIDE - 1, "C": SIDE * (SIDE - 1), "D": SIDE * SIDE - 1}
+
+# %%
 with picture(3, size=(3.7, 3.2)) as panels:
     for axes, (title, (values, colours)) in zip(panels, facts.items(), strict=True):
         means = [values[winners == unit].mean() if unit in winners else np.nan for unit in range(len(GRID))]
@@ -115,6 +119,7 @@ with picture(3, size=(3.7, 3.2)) as panels:
         for letter, unit in corners.items():
             axes.text(*GRID[unit][::-1], letter, ha="center", va="center", bbox={"color": "white", "pad": 1})
 
+# %%
 with picture(4, size=(3, 2.8)) as panels:
     for axes, (letter, unit) in zip(panels, corners.items(), strict=True):
         axes.imshow(draw_picture(positions[gaps[unit].argmin()], (), 0))

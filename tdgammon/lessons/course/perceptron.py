@@ -10,15 +10,16 @@
 # taken away. A constant 1 is appended to x, so the bias b learns like any other weight.
 
 # %%
+import math
 from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdgammon.lessons.blackboard import BITS, GATES, draw_decision, draw_key, draw_line, picture, show, vector
 from tdgammon.lessons.exercises import check
-from tdgammon.supervised import Model
+from tdgammon.supervised import History, Model
 from tdgammon.text import table
 
 # %% tags=["parameters"]
@@ -27,17 +28,20 @@ rate = 1.0
 
 # %% [markdown]
 # ## A unit that needs no teaching
+#
+# This one is AND already, so the rule would leave it alone.
 
 # %%
 given = Model.from_weights([[[2], [2], [-3]]], "threshold")
 show(given)
-print(f"w = (2, 2), b = -3 gives {vector(given.predict(BITS))} on 00, 01, 10 and 11.")
-print("It is AND already, so the rule would leave it alone.")
+print(f"(w, b) = {vector(given.weights[0])} gives {vector(given.predict(BITS))} on 00, 01, 10 and 11.")
 
 # %% [markdown]
 # ## Learning from zeros
 #
 # An **epoch** is one pass through the examples. The rule stops after an epoch with no mistake. Here is each update.
+# From zeros, the rate only scales the weights, though with a rate such as 0.1 rounding can tip a sum that should be
+# exactly 0.
 
 # %%
 TRIPLES = np.array(list(product((0, 1), repeat=3)))
@@ -53,26 +57,36 @@ TASKS = {
 }
 
 
-def learn(inputs: NDArray, targets: NDArray) -> dict[str, Any]:
-    """Among other things, returns the weights before and after each update, and the example that caused each."""
+# %%
+class Run(NamedTuple):
+    unit: Model
+    history: History
+    path: list[list[float]]  # The weights at the start, and after each update.
+    mistakes: list[int]  # The example that caused each update.
+    right: int
+
+
+def learn(inputs: NDArray, targets: NDArray) -> Run:
     unit = Model([inputs.shape[1], 1], "threshold", scale=0)
     path, mistakes = [unit.weights[0].ravel().tolist()], []
 
     def note(rows: NDArray) -> None:
-        if (weights := unit.weights[0].ravel().tolist()) != path[-1]:
+        weights = unit.weights[0].ravel().tolist()
+        if weights != path[-1]:
             path.append(weights)
             mistakes.append(rows[0])
 
     history = unit.fit(inputs, targets, "perceptron", rate=rate, epochs=1000, watch=note)
     right = int((unit.predict(inputs).ravel() == (targets > 0)).sum())
-    return {"unit": unit, "history": history, "path": path, "mistakes": mistakes, "right": right}
+    return Run(unit, history, path, mistakes, right)
 
 
 inputs, targets = TASKS[task]
 run = learn(inputs, targets)
-for number, (row, (*w, b)) in enumerate(zip(run["mistakes"], run["path"][1:], strict=True), 1):
-    print(f"{number:2}. x = {vector(inputs[row]):8} should give {targets[row]}: w = {vector(w)}, b = {b:g}")
-print(f"On '{task}' it {run['history']}.")
+for number, row in enumerate(run.mistakes, 1):
+    *w, b = np.round(run.path[number], 6) + 0
+    print(f"{number:2}. x = {vector(inputs[row]):8} should give {targets[row]}: w = {vector(w, 6)}, b = {b:g}")
+print(f"On '{task}' it {run.history}.")
 
 # %% [markdown]
 # ## The line moves
@@ -82,22 +96,24 @@ print(f"On '{task}' it {run['history']}.")
 # everywhere.
 
 # %%
-drawn = task if inputs.shape[1] == 2 else "example"
+drawn = task if inputs.shape[1] == 2 else "example"  # Only two inputs can be drawn.
 points, labels = TASKS[drawn]
 moves = learn(points, labels)
-count = len(moves["mistakes"])
-steps = list(range(count)) if count <= 8 else [*range(7), count - 1]
-with picture(min(len(steps), 4), -(-len(steps) // 4), (3, 3.4 if count <= 4 else 3)) as panels:
-    for step, axes in zip(steps, np.ravel(panels), strict=False):
-        before, after = moves["path"][step : step + 2]
+updates = len(moves.mistakes)
+
+# %%
+with picture(min(updates, 4), math.ceil(updates / 4), (3, 3.4 if updates <= 4 else 2.8)) as panels:
+    for step, axes in enumerate(np.ravel(panels)):
+        if step >= updates:
+            axes.axis("off")
+            continue
+        before, after = moves.path[step], moves.path[step + 1]
         unit = Model.from_weights([np.transpose([after])], "threshold")
-        draw_decision(axes, f"{step + 1}. (w, b) = {vector(after)}", unit.predict, points, labels, margin=1)
+        draw_decision(axes, f"{step + 1}. (w, b) = {vector(after)}", unit.predict, points, labels, margin=1.3)
         draw_line(axes, before, color="grey", linestyle="--", label="line before")
         draw_line(axes, after, label="line after")
-        axes.plot(*points[moves["mistakes"][step]], "o", color="C1", fillstyle="none", markersize=17, label="mistake")
-    for axes in np.ravel(panels)[len(steps) :]:
-        axes.axis("off")
-    draw_key(max(np.ravel(panels), key=lambda each: len(each.lines)))
+        axes.plot(*points[moves.mistakes[step]], "o", color="C1", fillstyle="none", markersize=17, label="mistake")
+        draw_key(axes)
     axes.figure.suptitle(f"Learning '{drawn}'")
 
 # %% [markdown]
@@ -107,7 +123,7 @@ with picture(min(len(steps), 4), -(-len(steps) // 4), (3, 3.4 if count <= 4 else
 
 # %%
 signed = learn(inputs, 2 * targets - 1)
-print(f"With ±1 targets: {len(signed['mistakes'])} updates, ending at (w, b) = {vector(signed['path'][-1])}.")
+print(f"With ±1 targets: {len(signed.mistakes)} updates, ending at (w, b) = {vector(signed.path[-1])}.")
 
 # %% [markdown]
 # ## What one unit can learn
@@ -117,26 +133,22 @@ print(f"With ±1 targets: {len(signed['mistakes'])} updates, ending at (w, b) = 
 
 # %%
 runs = {name: learn(*examples) for name, examples in TASKS.items()}
-rows = [
-    (name, r["history"].outcome, len(r["mistakes"]), f"{r['right']} of {len(TASKS[name][1])}")
-    for name, r in runs.items()
-]
+rows = [(name, r.history.outcome, len(r.mistakes), f"{r.right} of {len(TASKS[name][1])}") for name, r in runs.items()]
 print(table(("Task", "Outcome", "Updates", "Right"), rows))
 
+# %%
 with picture(3, size=(3.2, 3.2)) as panels:
     for axes, name in zip(panels, ("and", "or", "xor"), strict=True):
-        draw_decision(
-            axes, f"{name.upper()}: {runs[name]['right']} of 4 right", runs[name]["unit"].predict, *TASKS[name]
-        )
+        draw_decision(axes, f"{name.upper()}: {runs[name].right} of 4 right", runs[name].unit.predict, *TASKS[name])
 
 # %% tags=["figures"]
 results = {
-    name: {"outcome": r["history"].outcome, "updates": len(r["mistakes"]), "right": r["right"]}
-    | {"examples": len(TASKS[name][1]), "weights": r["path"][-1][:-1], "bias": r["path"][-1][-1]}
+    name: {"outcome": r.history.outcome, "updates": len(r.mistakes), "right": r.right}
+    | {"examples": len(TASKS[name][1]), "weights": r.path[-1][:-1], "bias": r.path[-1][-1]}
     for name, r in runs.items()
 }
 figures = {"task": task, **results[task], "given_weights_outputs": given.predict(BITS).ravel().tolist()}
-figures |= {"tasks": results, "path": run["path"], "path_with_signed_targets": signed["path"]}
+figures |= {"tasks": results, "path": run.path, "path_with_signed_targets": signed.path}
 
 # %% [markdown] tags=["exercise"]
 # **1. The rule.** Return the weights after one example. `x` already ends in the constant 1, so the last weight is the

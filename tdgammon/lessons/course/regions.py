@@ -38,6 +38,7 @@ inside = abs(points).sum(axis=1) <= 1
 agreement = float((diamond.predict(points).ravel() == inside).mean())
 print(f"It agrees with |x₁| + |x₂| <= 1 on {agreement:.0%} of {len(points)} random points.")
 
+# %%
 with picture(2, size=(4.6, 4)) as (diagram, plane):
     draw_model(diagram, "Four threshold units and an AND", diamond)
     draw_decision(plane, "Each hidden unit is one line", diamond.predict, points, inside, margin=0.1)
@@ -60,6 +61,7 @@ for start in range(seed, seed + 20):
     if history.converged:
         break
 
+# %%
 with picture(2, size=(4, 3.5)) as (diagram, plane):
     draw_model(diagram, "One Gaussian unit", gaussian)
     draw_decision(plane, f"XOR: {verdict}", gaussian.predict, BITS, GATES["xor"])

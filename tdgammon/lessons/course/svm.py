@@ -99,6 +99,7 @@ distances = (ends @ weights[:2] + weights[2]) * margin
 length = float(np.linalg.norm(ends[0] - ends[1]))
 print(f"The segment is {length:.3f} long. Its ends lie {vector(distances)} from the SVM's line.")
 
+# %%
 with picture(3, size=(3.8, 3.6)) as (diagram, left, right):
     draw_model(diagram, "An SVM is one threshold unit", Model.from_weights([weights[:, None]], "threshold"))
     draw_points(left, "The widest margin", points, signs)
@@ -124,6 +125,8 @@ with picture(3, size=(3.8, 3.6)) as (diagram, left, right):
 # %%
 mixed = random.normal(size=(40, 2)) + np.outer(signs, [0.9, 0.6])
 soft = {}
+
+# %%
 with picture(3, size=(3.5, 3.5)) as panels:
     for axes, cost in zip(panels, (0.02, 0.2, 20), strict=True):
         line, held_by = fit(mixed, signs, cost)
@@ -154,13 +157,12 @@ mapped = np.column_stack([cloud**2, np.sqrt(2) * cloud.prod(axis=1)])
 plane = fit(mapped, inside)[0]
 kernel = SVC(kernel="poly", degree=2, gamma=1, C=1e4, tol=1e-7).fit(cloud, inside)
 sums = mapped @ plane[:3] + plane[3]
-mapped_accuracy, kernel_gap = (
-    float(((sums > 0) == inside).mean()),
-    float(abs(sums - kernel.decision_function(cloud)).max()),
-)
+mapped_accuracy = float(((sums > 0) == inside).mean())
+kernel_gap = float(abs(sums - kernel.decision_function(cloud)).max())
 print(f"The plane (w, b) = {vector(plane, 2)} sorts {mapped_accuracy:.0%} of the points.")
 print(f"With the kernel in place of the map, no point's sum differs by more than {kernel_gap:.3f}.")
 
+# %%
 with picture(2, size=(4.2, 3.8)) as (left, right):
     draw_decision(left, "Before the map: an ellipse", kernel.predict, cloud, inside, 0.1)
     blend = plane[:2] / plane[:2].sum()

@@ -4,17 +4,6 @@
 # Tesauro's TD-Gammon (1992) learned backgammon from nothing but the results of games against itself, and came near the
 # best human players. This lesson holds the whole method: a network that predicts the result, a player that makes the
 # play with the best prediction, and Sutton's TD(λ) rule to improve the predictions.
-#
-# ## The game
-#
-# Two players race 15 checkers each round 24 **points**, in opposite directions. On your turn you roll two dice and move
-# a checker by each; a double counts four times. You may not land on a point that holds two or more enemy checkers. A
-# lone checker is a **blot**: land on it and it is **hit**, goes to the **bar**, and must start its whole journey again.
-# Once all your checkers are on your last six points, your **home board**, you may **bear off**. The first to bear off
-# all 15 wins 1 point, or 2 for a **gammon** if the loser has borne off none. A rare triple win, the backgammon, is left
-# out here.
-#
-# The side on roll moves from 24 down to 1. This is one way to play an opening 3-1.
 
 # %%
 from itertools import pairwise
@@ -35,14 +24,27 @@ from tdgammon.text import percent, plus_minus, table
 from tdgammon.training.classic import new_network, trainer_update
 from tdgammon.training.settings import Settings
 
-show(Position.start().parse_play("8/5 6/5", (3, 1)))
-
 # %% tags=["parameters"]
 rate = 0.3
 lambda_ = 0.7
 hidden = 40
 games = 2000
 seed = 0
+
+# %% [markdown]
+# ## The game
+#
+# Two players race 15 checkers each round 24 **points**, in opposite directions. On your turn you roll two dice and move
+# a checker by each; a double counts four times. You may not land on a point that holds two or more enemy checkers. A
+# lone checker is a **blot**: land on it and it is **hit**, goes to the **bar**, and must start its whole journey again.
+# Once all your checkers are on your last six points, your **home board**, you may **bear off**. The first to bear off
+# all 15 wins 1 point, or 2 for a **gammon** if the loser has borne off none. A rare triple win, the backgammon, is left
+# out here.
+#
+# The side on roll moves from 24 down to 1. This is one way to play an opening 3-1.
+
+# %%
+show(Position.start().parse_play("8/5 6/5", (3, 1)))
 
 # %% [markdown]
 # ## A board as 198 inputs
@@ -58,9 +60,11 @@ seed = 0
 # %%
 example = Position.from_counts({25: 1, 24: 1, 13: 4, 8: 2, 6: 5, 5: 2}, {24: 1, 21: 1, 13: 3, 9: 1, 8: 3, 6: 4, 4: 2})
 inputs = encode_positions([example])[0]
-print(f"Five checkers on my 6-point become {vector(inputs[20:24])}.")
-print(f"The blot on my 24-point becomes {vector(inputs[92:96])}.")
+for point in 24, 8, 13:
+    four = inputs[4 * (point - 1) : 4 * point]
+    print(f"Checkers on my {point}-point: {example.mine[point]}. Its inputs: {vector(four)}.")
 
+# %%
 with picture(["aabbb"], size=(2.3, 3.9)) as (board, grid):
     board.imshow(draw_picture(example, (), 0))
     board.set_title("A position, with my checkers light")
@@ -85,6 +89,8 @@ OTHER_SIDE = [1, 0, 3, 2]  # The same four chances, as the opponent would list t
 untrained = Model.from_weights(new_network(Settings.of(hidden=hidden, seed=seed)).matrices(), "sigmoid")
 guess = untrained.predict(inputs)[0]
 print(f"For the position above it guesses {vector(guess, 2)}: an equity of {guess @ EQUITY:+.2f}.")
+
+# %%
 with picture(size=(6, 3.6)) as axes:
     draw_model(axes, "The network", untrained, ["I win", "they win", "I win a gammon", "they win a gammon"])
 
@@ -163,6 +169,7 @@ short_cut = trainer_update(untrained.network, positions, points, lambda_, rate)
 gap = float(abs(textbook - short_cut).max() / (abs(textbook).max() or 1))
 print(f"At λ = {lambda_:g}, traces and returns differ by {gap:.0e} of the largest change.")
 
+# %%
 with picture(size=(6, 3.3)) as axes:
     for fade, pulls in credit.items():
         axes.plot(-np.arange(len(pulls)), pulls, "o-", markersize=4, label=f"λ = {fade}")
@@ -199,42 +206,45 @@ for played in progress("Self-play", range(1, games + 1)):
     if played in tenths:
         tests[played] = against("pubeval")
 
+# %%
 styles = np.array([part.mean(axis=0) for part in np.split(np.array(log), tenths[1:-1])])
 scores = [plus_minus(test.points_per_game, test.points_per_game_ci95, 2) for test in tests.values()]
-stages = [
-    (f"{end:,}", *(f"{x:.1f}" for x in style), score)
-    for end, style, score in zip(tenths[1:], styles, scores[1:], strict=True)
-]
+stages = [("0", "", "", "", scores[0])]
+for end, (turns, hits, left), score in zip(tenths[1:], styles, scores[1:], strict=True):
+    stages.append((f"{end:,}", f"{turns:.1f}", f"{hits:.1f}", f"{left:.1f}", score))
 print(f"With λ = {lambda_:g} and rate {rate:g}. Each score is over {TEST_GAMES:,} games, with its 95% interval.")
-print(
-    table(
-        ("Games", "Turns", "Hits", "Blots", "Points a game against pubeval"), [(0, "", "", "", scores[0]), *stages], 0
-    )
-)
+print(table(("Games", "Turns", "Hits", "Blots", "Points a game against pubeval"), stages, left=0))
 
-versus_random, random, random_turns = against("random"), np.random.default_rng(seed), 0
-for _ in range(200):
-    ended, _ = False, env.reset()
-    while not ended:
-        ended, random_turns = env.step_afterstate(int(random.integers(len(env.legal_plays()))))[2], random_turns + 1
-print(f"It now wins {percent(versus_random.win_rate, versus_random.win_rate_ci95)} of its games against random play.")
-print(f"A game of random plays lasts {random_turns / 200:.0f} turns.")
 
 # %%
-with picture(2, 2, (4.6, 3)) as panels:
-    score_axes, *style_axes = panels.flat
+def random_game(random: np.random.Generator) -> int:
+    """How many turns it takes when both sides play at random."""
+    env.reset()
+    turns, ended = 0, False
+    while not ended:
+        _, _, ended, _, _ = env.step_afterstate(random.integers(len(env.legal_plays())))
+        turns += 1
+    return turns
+
+
+random = np.random.default_rng(seed)
+aimless = float(np.mean([random_game(random) for _ in range(200)]))
+versus_random = against("random")
+print(f"It now wins {percent(versus_random.win_rate, versus_random.win_rate_ci95)} of its games against random play.")
+print(f"A game of random plays lasts {aimless:.0f} turns.")
+
+# %%
+with picture(2, 2, (4.6, 3)) as ((score_axes, turn_axes), (hit_axes, blot_axes)):
     means, errors = np.transpose([(test.points_per_game, test.points_per_game_ci95) for test in tests.values()])
     score_axes.errorbar(list(tests), means, errors, marker="o", markersize=4)
     score_axes.axhline(0, color="grey", linestyle="--")
     score_axes.set(title="Points a game against pubeval", xlabel="Games of self-play")
-    for axes, title, values in zip(
-        style_axes, ("Turns a game", "Hits a game", "Blots left by a play"), styles.T, strict=True
-    ):
+    turn_axes.axhline(aimless, color="C3", linestyle="--", label="random play")
+    turn_axes.legend(loc="lower right")
+    titles = {turn_axes: "Turns a game", hit_axes: "Hits a game", blot_axes: "Blots left by a play"}
+    for (axes, title), values in zip(titles.items(), styles.T, strict=True):
         axes.stairs(values, tenths, baseline=None, linewidth=2)
-        axes.set(title=title, xlabel="Games of self-play", ylim=(0, 1.15 * values.max() + 0.01))
-    style_axes[0].axhline(random_turns / 200, color="C3", linestyle="--", label="random play")
-    style_axes[0].set_ylim(0, 1.15 * max(random_turns / 200, styles[:, 0].max()))
-    style_axes[0].legend(loc="lower right")
+        axes.set(title=title, xlabel="Games of self-play", ylim=(0, 1.1 * axes.get_ylim()[1]))
 
 # %% [markdown]
 # ## Why the games grow longer at first
@@ -290,6 +300,8 @@ print(table(("Idea", "Unit", "Correlation", "Best before learning"), found))
 # %%
 learned = network.weights[0][:-1] - untrained.weights[0][:-1]
 busiest = np.linalg.norm(learned, axis=0).argsort()[::-1][:2]
+
+# %%
 with picture(1, len(busiest), (8, 3)) as panels:
     for axes, unit in zip(np.ravel(panels), busiest, strict=True):
         vote = "for" if network.weights[1][unit] @ EQUITY > 0 else "against"
@@ -301,7 +313,7 @@ figures = {
     "lambda": lambda_,
     "update_gap": gap,
     "credit": credit,
-    "random_game_turns": random_turns / 200,
+    "random_game_turns": aimless,
     "turns_by_tenth": styles[:, 0].tolist(),
     "hits_by_tenth": styles[:, 1].tolist(),
     "blots_by_tenth": styles[:, 2].tolist(),
@@ -335,9 +347,9 @@ def point_inputs(checkers: int) -> list[float]:
 check(point_inputs)
 
 # %% [markdown] tags=["exercise"]
-# **2. The rule.** Here is a whole game for one output, always seen from the same side, so nothing needs turning round.
+# **2. The rule.** Here is a game for one output, always seen from the same side, so nothing needs turning round.
 # `predictions[t]` is the output at turn t, and `gradients[t]` its gradient. `result` follows the last prediction.
-# Return the sum of TD(λ)'s changes to the weights. It is compared with the trainer's update for a real game.
+# Return the sum of TD(λ)'s changes to the weights. It is compared with the trainer's update for the end of a real game.
 
 
 # %% tags=["exercise"]

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -29,12 +30,14 @@ class Crashed(Exception):
 
 
 def _text(values: Any) -> str:
+    """A matrix gets lines of its own."""
     if isinstance(values, tuple):
-        return " and ".join(map(_text, values))
+        return (" and " if np.ndim(values[0]) < 2 else "\nand ").join(map(_text, values))
     if not isinstance(values, np.ndarray | float | np.number):
         return repr(values)
-    numbers = {"all": lambda number: f"{number + 0:.4g}"}
-    return np.array2string(np.asarray(values, float), separator=", ", threshold=16, formatter=numbers).replace("\n", "")  # type: ignore[arg-type]
+    short: Any = {"all": lambda number: f"{number + 0:.4g}"}
+    text = np.array2string(np.asarray(values, float), 100, separator=", ", threshold=24, formatter=short)
+    return "\n" + textwrap.indent(text, "    ") if np.ndim(values) > 1 else text
 
 
 def _shape(shape: tuple[int, ...]) -> str:

@@ -31,7 +31,7 @@ def rebuilt(answer: Answer) -> str:
         ),
     }
     cases = drawn(lambda r: ((r.normal(size=(30, 4)) * [1.5, 1, 0.3, 0.2] + [0, 0, 1, -1]).round(1),), 2)
-    return answer.compare(cases, right, f"a linear autoencoder on {CORE}", slips, 0.01)
+    return answer.compare(cases, right, "a trained linear autoencoder", slips, 0.01)
 
 
 @exercise
