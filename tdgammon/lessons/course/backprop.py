@@ -5,7 +5,8 @@
 # is that nobody gives a hidden unit a target. Backpropagation (Rumelhart, Hinton and Williams, 1986) works out its
 # share of the blame by the chain rule.
 #
-# A unit's **delta** is the slope of the error, `(y - t)² / 2`, with respect to its weighted sum. For sigmoid units:
+# A unit's **delta** is the slope of the error, `(y - t)² / 2`, with respect to its weighted sum. For sigmoid units,
+# where y is the network's output and h a hidden unit's:
 #
 #     output unit:   delta = (y - t) × y(1 - y)
 #     hidden unit:   delta = (sum of w × delta of the units it feeds) × h(1 - h)
@@ -75,9 +76,10 @@ print(f"Nudging each weight gives the same slopes as backprop, to within {gradie
 # %% [markdown]
 # ## Three kinds of hidden unit
 #
-# The output is a sigmoid each time. Linear hidden units add nothing, since a weighted sum of weighted sums is still a
-# weighted sum. With curved ones the error surface is no longer a bowl, and descent can come to rest in a **local
-# minimum**, or on a plateau so flat that it looks like one. The cure is another random start, or more hidden units.
+# The output is a sigmoid each time. A **tanh** unit is a sigmoid stretched to run from -1 to 1. Linear hidden units add
+# nothing, since a weighted sum of weighted sums is still a weighted sum. With curved ones the error surface is no
+# longer a bowl, and descent can come to rest in a **local minimum**, or on a plateau so flat that it looks like one.
+# The cure is another random start, or more hidden units.
 
 # %%
 EPOCHS, GOAL = 10_000, 0.001

@@ -142,6 +142,9 @@ with picture(2, size=(5.2, 3.8)) as (diagram, grid):
 # A model **overfits** when it learns the luck in its examples. Its training score then rises while its score on new
 # data falls. The cures are more examples, a simpler model, stopping early, and **weight decay**, which pulls every
 # weight a little toward zero at each step.
+#
+# The lower pictures follow the **loss** that the network goes down: the cross-entropy, or minus the logarithm of the
+# chance that it gave to the right class. It punishes being sure and wrong.
 
 # %%
 sizes, depths = [8, 20, 50, 100, 250, 800], range(1, 16)

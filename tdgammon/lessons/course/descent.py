@@ -101,8 +101,6 @@ print(table(("Method", "Rate", "Steps", "Samples seen", "Outcome"), [(n, *r.valu
 # %%
 w1, w2 = np.meshgrid(np.linspace(-2.6, 2, 80), np.linspace(-1.4, 3, 80))
 error = ((w1[..., None] * inputs[:, 0] + w2[..., None] * inputs[:, 1] - targets) ** 2).mean(axis=2) / 2
-
-# %%
 with picture(3, 2, (3.3, 3.3)) as panels:
     for axes, (name, result) in zip(panels.flat, results.items(), strict=True):
         axes.contour(w1, w2, error, np.geomspace(GOAL, 10, 9), colors="lightgrey")

@@ -165,7 +165,8 @@ def teach(hidden: int) -> tuple[NDArray, list[float]]:
     return weights, divergences
 
 
-(machine, with_hidden), (_, without) = teach(hidden), teach(0)
+machine, with_hidden = teach(hidden)
+without = teach(0)[1]
 print(f"After {STEPS:,} steps at T = 1, the divergence is {with_hidden[-1]:.3f} bits.")
 print(f"Without hidden units it is {without[-1]:.3f}.")
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from tdgammon import Position, load_agent
 from tdgammon.envs.drawing import draw_picture
-from tdgammon.errors import check_real
+from tdgammon.errors import check_real, check_whole
 from tdgammon.lessons.blackboard import picture
 from tdgammon.lessons.exercises import check
 
@@ -39,6 +39,7 @@ GRID = np.array(list(product(range(SIDE), repeat=2)))
 GRID_DISTANCES = np.linalg.norm(GRID[:, None] - GRID, axis=2)
 random = np.random.default_rng(seed)
 check_real("a map's rate", rate, 0, 1)
+check_whole("a map's games", games, 10, 10_000)
 
 
 def organise(data: NDArray, neighbours: bool = True) -> dict[int, NDArray]:

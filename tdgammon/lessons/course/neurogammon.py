@@ -71,6 +71,7 @@ for epoch in range(EPOCHS):
         preferences /= preferences.sum()
         agreed += int(preferences.argmax() == 0)
         preferences[0] -= 1
+        # Targets that raise the opponent's equity after each rival, and lower it after the teacher's play.
         gradients = student.gradient(choices, outputs + np.outer(preferences, EQUITY))
         for weights, gradient in zip(student.weights, gradients, strict=True):
             weights -= rate * (1 - epoch / EPOCHS) * len(choices) * gradient

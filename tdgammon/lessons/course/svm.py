@@ -125,8 +125,6 @@ with picture(3, size=(3.8, 3.6)) as (diagram, left, right):
 # %%
 mixed = random.normal(size=(40, 2)) + np.outer(signs, [0.9, 0.6])
 soft = {}
-
-# %%
 with picture(3, size=(3.5, 3.5)) as panels:
     for axes, cost in zip(panels, (0.02, 0.2, 20), strict=True):
         line, held_by = fit(mixed, signs, cost)

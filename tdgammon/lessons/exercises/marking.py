@@ -63,7 +63,7 @@ def _like(result: Any, wanted: Any) -> tuple[Array, ...]:
     """A result in the parts that the wanted one has."""
     if not isinstance(wanted, tuple):
         return (numbers(result, np.shape(wanted)),)
-    if not isinstance(result, tuple | list | np.ndarray) or np.isscalar(result) or len(result) != len(wanted):
+    if not np.iterable(result) or len(result := list(result)) != len(wanted):
         raise Wrong(f"It should return {len(wanted)} things, with a comma between them.")
     return tuple(numbers(part, np.shape(like)) for part, like in zip(result, wanted, strict=True))
 
