@@ -1,13 +1,12 @@
-"""A student's own data: the CSV reader, the estimators, and the example that joins them."""
+"""A student's own data: the estimators, and the example that reads a CSV file."""
 
+import runpy
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from conftest import ROOT
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -16,86 +15,64 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from tdgammon.datasets import read_csv
 from tdgammon.errors import DataError, SettingError
 from tdgammon.estimators import NetworkClassifier, NetworkRegressor
 
-CLEAN = "area,city,price,sold\n120.5,Köln,1450,yes\n80.25,Bonn,,no\n-3,Köln,310,no\n64,Bonn,99,yes\n"
+IRIS = (ROOT / "examples" / "iris.csv").read_text()
+LINES = IRIS.splitlines()
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
+def classify(tmp_path, capsys):
+    example = runpy.run_path(ROOT / "examples" / "classify_csv.py")
+
+    def classify(content, target=None, ignore=(), decimal=None):
         (tmp_path / "data.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_csv(tmp_path / "data.csv", **options)
+        example["classify"](tmp_path / "data.csv", target, ignore, decimal, None)
+        return capsys.readouterr().out
 
-    return read
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace("\n", "\r").encode("cp1252"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
-        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1450", "1.450"),
-        "Houses,,,\n,,,\n" + CLEAN + ",,,\n\n",
-        "Houses, sold or not\n\n" + CLEAN.replace(",", " , "),
-        CLEAN.replace("\n", ",\n").replace("sold,", "sold"),
-        CLEAN.replace("1450", '"$1,450"').replace(",,", ",N/A,").replace("-3", "\N{MINUS SIGN}3"),
-        CLEAN.replace(",,", ",-,").replace("99,yes", "99,YES").replace("3,Köln", "3,Ko\N{COMBINING DIAERESIS}ln"),
-        "".join(f"{number or 'Id'},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
-        "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
-    ],
-)
-def test_a_file_reads_the_same_however_it_was_saved(read, content):
-    data = read(content)
-    expected = [[120.5, 0, 1, 1450], [80.25, 1, 0, np.nan], [-3, 0, 1, 310], [64, 1, 0, 99]]
-    np.testing.assert_array_equal(data.inputs, expected)
-    assert data.targets.tolist() == ["yes", "no", "no", "yes"]
-    assert (data.columns, data.target) == (["area", "city=Bonn", "city=Köln", "price"], "sold")
+    return classify
 
 
-def test_headers_targets_and_marks(read):
-    bare = read(CLEAN.split("\n", 1)[1])
-    assert len(bare.targets) == 4 and bare.target == "4"
-    assert read("0,1,2,class\n5,6,7,+\n8,9,9,-\n").targets.tolist() == ["+", "-"]
-    assert read("0,1,2,1\n5,6,7,1\n8,9,9,0\n").targets.tolist() == [1, 1, 0]
-    chosen = read(CLEAN, target=" AREA", ignore="city")
-    assert (chosen.targets[0], chosen.columns, chosen.ignored) == (120.5, ["price", "sold=no", "sold=yes"], ["city"])
-    assert [read("a;b\n1.234;1\n5.678;2\n", decimal=mark).inputs[0, 0] for mark in ".,"] == [1.234, 1234]
+def test_a_file_reads_the_same_however_it_was_saved(classify):
+    clean = classify(IRIS)
+    assert "150 examples. Predicting species from: sepal length, sepal width, petal length, petal width\n" in clean
+    for content in (
+        IRIS.replace("\n", "\r\n").encode("utf-8-sig"),
+        IRIS.replace("\n", "\r").replace(",", "\t").encode("utf-16"),
+        "sep=;\n" + IRIS.replace(",", ";").replace(".", ","),
+        "Irises,,,,\n,,,,\n" + IRIS + ",,,,\n\n",
+        "Irises, 1936\n\n" + IRIS.replace(",", " , ").replace("setosa", "Setosa", 9),
+        IRIS.replace("\n", ",\n"),
+        "".join(f"{number or 'Id'},{line}\n" for number, line in enumerate(LINES)),
+        "".join(f"{number or ''},{line}\n" for number, line in enumerate(LINES)),
+    ):
+        assert classify(content) == clean
+    assert classify(IRIS.replace(",", ";").replace("5.1", "5,100").replace(".", ","), decimal=",") == clean
+
+
+def test_words_gaps_and_chosen_columns(classify):
+    rows = [f"{'yes' if n % 2 else 'no'},{'Köln' if n % 2 else 'Bonn'},{n % 7 or 'N/A'},x{n}" for n in range(60)]
+    output = classify("\n".join(["sold,city,price,note", *rows]).encode("cp1252"), "sold", ["note"])
+    assert "from: city=bonn, city=köln, price\nRight: 100.0%" in output
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "no table"),
-        (b"PK\x03\x04\x14\0\0\0", "save it as CSV"),
-        (CLEAN.replace("310", "31O"), "line 4: the column 'price' holds numbers, but '31O'"),
-        (CLEAN.replace("310", "1e99"), "line 4"),
-        (CLEAN.replace("80.25", "80,25"), "line 3 has 5 cells"),
-        (CLEAN.replace("area,", ""), "line 1 has 3 cells"),
-        (CLEAN + "Total,,1859,\n", "line 6"),
-        ("a;b\n1.234;1\n5.678;2\n", "line 2: the mark in 1.234"),
-        ("name,x,y\nAnn,1,0\nBob,2,1\n", r"ignore them: \['name'\]"),
+        (IRIS.replace("5.9", "5.O", 1), "line 63: '5.o' in 'sepal length' is not a number"),
+        (IRIS.replace("5.9", '"5,900"', 1), "line 63: '5,900' .* --decimal"),
+        (IRIS.replace("5.9", "5,9", 1), "line 63 has a cell"),
+        ("\n".join(LINES[1:]), "line 1 must give each column a name"),
+        (IRIS + "1,2,3,4,\n", "line 152 has no 'species'"),
+        (IRIS.replace("setosa", "setsoa", 1), "'setsoa' has 1"),
     ],
+    ids=range(7),
 )
-def test_an_unclear_file_is_refused_with_the_cause(read, content, cause):
-    with pytest.raises(DataError, match=cause):
-        read(content)
-
-
-@given(st.text('ab01.,;"-\t \n', max_size=40))
-def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
-    path = tmp_path_factory.getbasetemp() / "any.csv"
-    path.write_text(text)
-    try:
-        data = read_csv(path)
-    except DataError as error:
-        assert str(error).startswith(str(path))
-    else:
-        assert data.inputs.shape == (len(data.targets), len(data.columns))
+def test_an_unclear_file_is_refused_with_the_cause(classify, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        classify(content)
 
 
 @pytest.mark.filterwarnings("ignore")

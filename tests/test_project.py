@@ -42,7 +42,6 @@ LAYERS = [
     "formats",
     "network",
     "supervised",
-    "datasets",
     "estimators",
     "encoding",
     "engine",
