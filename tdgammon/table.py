@@ -11,9 +11,9 @@ from tdgammon.agents.turns import decide
 from tdgammon.coach.verdicts import (
     BLUNDER,
     DEFAULT_JUDGE,
-    SHOWN_PLAYS,
     Candidate,
     Verdict,
+    best_plays,
     cube_candidates,
     judge_action,
     judge_play,
@@ -175,11 +175,8 @@ class Table:
         if state.phase not in (Phase.ROLL, Phase.PLAY, Phase.DOUBLED):
             raise IllegalPlayError(state.phase.value)
         if not self._hints or self._hints[0] != state:
-            question = state.position, state.dice or (), state.situation
             if state.dice:
-                best = [each.play for each in self.judge.without_rollouts.rank(*question, finalists=SHOWN_PLAYS)]
-                ranked = self.judge.rank(*question, including=best[:SHOWN_PLAYS])
-                self._hints = state, play_candidates(ranked[:SHOWN_PLAYS])
+                self._hints = state, best_plays(self.judge, state)
             else:
                 decision = self.judge.cube_decision(state.position, state.situation, confirm=True)
                 self._hints = state, cube_candidates(decision, state)

@@ -22,7 +22,7 @@ def rating_document(player: PlayerReport) -> Document:
     return {name: getattr(player, name) for name in _RATINGS} | {"topics": topics}
 
 
-def _candidate(verdict: Verdict, candidate: Candidate) -> Document:
+def candidate_document(verdict: Verdict, candidate: Candidate) -> Document:
     document = {"choice": candidate.choice, "equity": candidate.equity, "loss": verdict.loss_of(candidate)}
     if ranked := candidate.ranked:
         hops = [hop[:2] for hop in ranked.play.hops]
@@ -43,7 +43,7 @@ def verdict_document(verdict: Verdict) -> Document:
         "reason": reason(verdict) if verdict.is_mistake else None,
         "id": scene.id,
         "xgid": scene.xgid,
-        "candidates": [_candidate(verdict, each) for each in verdict.candidates],
+        "candidates": [candidate_document(verdict, each) for each in verdict.candidates],
     }
 
 

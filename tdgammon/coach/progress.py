@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tdgammon.coach.analysis import Report
 from tdgammon.coach.ratings import PlayerReport
 from tdgammon.errors import SettingError
+from tdgammon.game.match import Match
 
 MOST_PERIODS = 10
 
@@ -41,6 +43,32 @@ def name_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def date_of(match: Match) -> str:
+    """Such as 2024-05-11, or empty if the file has none."""
+    found = _DATE.match(match.tags.get("EventDate", ""))
+    return "-".join(found.groups()) if found else ""
+
+
+def regular_of(commonest: Sequence[tuple[str, int]], matches: int) -> str | None:
+    """Whose matches these seem to be: the one player who is in most of them, and in more than anyone else."""
+    (name, most), (_, next_most) = [*commonest, ("", 0), ("", 0)][:2]
+    return name if most > max(next_most, matches / 2) else None
+
+
+def totals_of(outings: Sequence[Outing], periods: int = MOST_PERIODS) -> Totals:
+    """Matches without a date come first, in the order given."""
+    outings = sorted(outings, key=lambda outing: outing.date)
+    name, count = outings[0].report.name, min(len(outings), periods)
+    parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
+    trend = [
+        Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
+        for part in parts
+    ]
+    results = Counter(outing.won for outing in outings)
+    total = PlayerReport.total(name, (period.report for period in trend))
+    return Totals(len(outings), results[True], results[False], total, trend)
+
+
 @dataclass
 class Progress:
     """Keeps a few numbers for each match, and none of its moves."""
@@ -49,33 +77,20 @@ class Progress:
     matches: int = 0
 
     def add(self, report: Report) -> None:
-        found = _DATE.match(report.match.tags.get("EventDate", ""))
         self.matches += 1
         for player, score in zip(report.players, report.scores, strict=True):
             won = score >= report.length if report.match.is_over else None
-            outing = Outing("-".join(found.groups()) if found else "", won, player)
+            outing = Outing(date_of(report.match), won, player)
             self.outings.setdefault(name_key(player.name), []).append(outing)
 
     def _commonest(self, count: int) -> list[tuple[str, int]]:
         return Counter({each[0].report.name: len(each) for each in self.outings.values()}).most_common(count)
 
     def regular(self) -> str | None:
-        """Whose matches these seem to be: the one player who is in most of them, and in more than anyone else."""
-        (name, most), (_, next_most) = [*self._commonest(2), ("", 0), ("", 0)][:2]
-        return name if most > max(next_most, self.matches / 2) else None
+        return regular_of(self._commonest(2), self.matches)
 
     def totals(self, name: str) -> Totals:
-        """Matches without a date come first, in the order given."""
         if name_key(name) not in self.outings:
             others = ", ".join(each for each, _ in self._commonest(6)) or "nobody"
             raise SettingError(f"{name} plays in none of these matches. They have {others}")
-        outings = sorted(self.outings[name_key(name)], key=lambda outing: outing.date)
-        name, count = outings[0].report.name, min(len(outings), MOST_PERIODS)
-        parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
-        trend = [
-            Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
-            for part in parts
-        ]
-        results = Counter(outing.won for outing in outings)
-        total = PlayerReport.total(name, (period.report for period in trend))
-        return Totals(len(outings), results[True], results[False], total, trend)
+        return totals_of(self.outings[name_key(name)])

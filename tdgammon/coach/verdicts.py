@@ -11,6 +11,7 @@ from tdgammon.game.state import LOSSES, Action, Phase, State
 
 DEFAULT_JUDGE = "expert@best"
 BLUNDER = 0.08
+ERROR = 0.02  # A choice that loses less is close enough to the best.
 SMALLEST_MISTAKE = 0.0005
 SHOWN_PLAYS = 5
 # What makes a decision, as eXtreme Gammon counts them for its PR.
@@ -128,6 +129,15 @@ def cube_candidates(decision: CubeAnalysis, state: State) -> tuple[Candidate, ..
     else:
         equities = {"take": -decision.double_take, "drop": -1.0, "beaver": -(decision.double_beaver or 0.0)}
     return _by_equity({choice: equities[choice] for choice in state.options}, chances)
+
+
+def best_plays(judge: NetworkAgent, state: State, including: Sequence[Play] = ()) -> tuple[Candidate, ...]:
+    """The best few plays, and any others that are named, all judged in full."""
+    assert state.dice
+    question = state.position, state.dice, state.situation
+    best = [each.play for each in judge.without_rollouts.rank(*question, finalists=SHOWN_PLAYS)[:SHOWN_PLAYS]]
+    ranked = judge.rank(*question, including=[*best, *including])
+    return play_candidates([each for at, each in enumerate(ranked) if at < SHOWN_PLAYS or each.play in including])
 
 
 def _cube_verdict(decision: CubeAnalysis, state: State, choice: str) -> Verdict:

@@ -3,6 +3,7 @@
 import base64
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -101,6 +102,21 @@ class Question(NamedTuple):
         for kind in ("double", "beaver", "raccoon")[: self.doubles]:
             state = state.after(Action(kind, state.actor))  # type: ignore[arg-type]
         return state.after(self.resignation) if self.resignation else state
+
+
+def xgid_of(state: State) -> str:
+    """With any double, beaver or raccoon on the table. `find_question` gives it back, with player 0 on roll."""
+    if state.resignation:
+        return xgid_of(state.resignation[1])
+    if state.phase is not Phase.DOUBLED:
+        return scene_of(state).xgid
+    # The ID holds the cube as it stood before the first of these turns. It has no letter for a fourth.
+    situation, redoubles = state.situation, min(state.redoubles, len(_OFFERS) - 1)
+    if redoubles:
+        cube = situation.cube >> redoubles
+        situation = replace(situation, cube=cube, owner=Owner.ME if cube > 1 else Owner.CENTRE)
+    fields = Scene(state.position, situation).xgid.split(":")
+    return ":".join([*fields[:4], _OFFERS[redoubles], *fields[5:]])
 
 
 def read_dice(text: str) -> Dice:

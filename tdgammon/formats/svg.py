@@ -1,100 +1,223 @@
-"""The board as an SVG picture, for pages and notebooks. The side that sees it is light, and bears off bottom right."""
+"""The board as an SVG picture, for the app, reports and notebooks. The side that sees it is light, at the bottom.
 
-from collections.abc import Iterator
+Its colours are plain attributes, so it stands alone. Its classes and `data-` attributes let a page restyle and move it.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from tdgammon.game.board import BAR, OFF
 from tdgammon.game.notation import merged
 from tdgammon.game.position import Dice, Play, Position
 from tdgammon.game.situation import CUBELESS, Owner, Situation
 
-WIDTH, HEIGHT = 600, 460
+_COLUMN, _RADIUS, _STACK, _SLAB = 50, 23.5, 5, 11
+_MARGIN, _EDGE, _BAR_WIDTH, _GAP, _TRAY_WIDTH = 12, 26, 48, 10, 52
+_HALF = 6 * _COLUMN
+WIDTH, HEIGHT = _MARGIN + 2 * _HALF + _BAR_WIDTH + 2 * _GAP + _TRAY_WIDTH, 592
 
-_COLUMN, _RADIUS, _EDGE, _STACK = 40, 17, 24, 5
-_BAR_COLUMN, _TRAY_COLUMN = 7, 14
-_LIGHT, _DARK, _FRAME, _FELT, _POINTS, _ARROW = (
-    "#f6f1e4",
-    "#2b2f36",
-    "#5b4636",
-    "#d9c7a3",
-    ("#a5613f", "#6f8a72"),
-    "#1565c0",
-)
+_FRAME, _TRAY, _FELT, _POINTS, _NUMBERS = "#43352c", "#30251e", "#dcc7a3", ("#b27a52", "#7d9685"), "#cdbba3"
 
 
-def _centre(point: int, height: int = 0, is_mine: bool = True) -> tuple[float, float]:
-    """Of a checker this high in its stack. Points are in the viewer's numbering, and each side has its bar and tray."""
-    if point in (BAR, OFF):
-        column, on_top = (_BAR_COLUMN, is_mine) if point == BAR else (_TRAY_COLUMN, not is_mine)
-    else:
-        on_top = point > 12
-        column = point - 12 if on_top else 13 - point
-        column += column >= _BAR_COLUMN
-    depth = _EDGE + _RADIUS + 2 * _RADIUS * min(height, _STACK - 1)
-    return _COLUMN * column + _COLUMN / 2 - 4, depth if on_top else HEIGHT - depth
+class _Colours(NamedTuple):
+    name: str
+    fill: str
+    edge: str
+    ring: str
+    ink: str
 
 
-def _text(x: float, y: float, words: object, colour: str, size: int = 16) -> str:
-    return f'<text x="{x:g}" y="{y + size / 3:.0f}" fill="{colour}" font-size="{size}">{words}</text>'
+_LIGHT = _Colours("light", "#fdfaf3", "#5f5445", "#e2d9c6", "#26292f")
+_DARK = _Colours("dark", "#2b303a", "#0d0f13", "#565e6d", "#fdfaf3")
+# A colour and dashes for each kind of arrow, and how far to one side it runs so that the kinds do not hide each other.
+_ARROWS = {"plain": ("#1565c0", "none", 0), "best": ("#15803d", "none", 5), "worse": ("#d1242f", "11 7", -6)}
+_CORNERS, _SIDES = [(-1, -1), (1, 1), (1, -1), (-1, 1)], [(-1, 0), (1, 0)]
+_PIPS = {die: (_CORNERS + _SIDES)[: die - die % 2] + [(0, 0)] * (die % 2) for die in range(1, 7)}
 
 
-def _tile(x: float, y: float, number: int, fill: str, ink: str) -> str:
-    square = f'<rect x="{x - 15:g}" y="{y - 15:g}" width="30" height="30" rx="5" fill="{fill}" stroke="{_DARK}"/>'
-    return square + _text(x, y, number, ink, 18 if number < 100 else 12)
+class Checkers(NamedTuple):
+    """Each side's counts, as a `Position` has them. They need not be a possible position, so a draft can be drawn."""
+
+    mine: Sequence[int]
+    theirs: Sequence[int]
 
 
-def _empty_board() -> Iterator[str]:
-    yield f'<rect width="{WIDTH}" height="{HEIGHT}" rx="8" fill="{_FRAME}"/>'
-    for leftmost in 12, 6:
-        x, size = _centre(leftmost)[0] - _COLUMN / 2, f'width="{6 * _COLUMN}" height="{HEIGHT - 2 * _EDGE}"'
-        yield f'<rect x="{x:g}" y="{_EDGE}" {size} fill="{_FELT}"/>'
-    for point in range(1, BAR):
-        x, (base, inward) = _centre(point)[0], (_EDGE, 1) if point > 12 else (HEIGHT - _EDGE, -1)
-        yield f'<path d="M{x - 19:g} {base}h38l-19 {inward * 165}z" fill="{_POINTS[point % 2]}"/>'
-        yield _text(x, base - inward * _EDGE / 2, point, _LIGHT, 13)
+class Picture(NamedTuple):
+    """All that a board can show. The checkers and the situation are the viewer's."""
+
+    checkers: Position | Checkers
+    situation: Situation = CUBELESS
+    their_turn: bool = False  # The dice, the arrows and an offered cube are then the dark side's.
+    dice: Sequence[int] = ()
+    played: Sequence[int] = ()  # Those of the dice that are used up.
+    arrows: Sequence[tuple[str, Play]] = ()  # Each is `plain`, `best` or `worse`.
+    offered: int = 0  # A cube that awaits an answer.
+    their_numbers: bool = False
+    mirrored: bool = False  # Home is on the left.
+    zones: bool = False  # Adds an unseen target for each point, the bar and the tray.
+
+    def _x(self, x: float) -> float:
+        return WIDTH - x if self.mirrored else x
+
+    def _column(self, point: int) -> float:
+        if point == OFF:
+            return self._x(WIDTH - _GAP - _TRAY_WIDTH / 2)
+        if point == BAR:
+            return self._x(_MARGIN + _HALF + _BAR_WIDTH / 2)
+        column = point - 13 if point > 12 else 12 - point
+        return self._x(_MARGIN + _COLUMN * (column + 0.5) + _BAR_WIDTH * (column >= 6))
+
+    def _centre(self, own_point: int, is_mine: bool, height: int, count: int) -> complex:
+        """Of a checker this high in a stack of `count`. A tall stack closes up, and the bar fills from the middle."""
+        point = _seen(own_point, is_mine)
+        room = _STACK - (point == BAR)
+        step = 2 * _RADIUS * min(1, (room - 1) / max(count - 1, 1))
+        if point == OFF:
+            on_top, depth = not is_mine, _EDGE + 3 + _SLAB * (height + 0.5)
+        elif point == BAR:
+            on_top, depth = is_mine, HEIGHT / 2 - 2.5 * _RADIUS - step * height
+        else:
+            on_top, depth = point > 12, _EDGE + _RADIUS + step * height
+        return complex(self._column(point), round(depth if on_top else HEIGHT - depth))
+
+    def _empty_board(self) -> Iterator[str]:
+        inner = HEIGHT - 2 * _EDGE
+        yield f'<rect class="frame" width="{WIDTH}" height="{HEIGHT}" rx="10" fill="{_FRAME}"/>'
+        yield _box("tray", complex(self._column(OFF), HEIGHT / 2), _TRAY_WIDTH, inner, f'rx="5" fill="{_TRAY}"')
+        for left, right in (12, 7), (6, 1):
+            middle = complex((self._column(left) + self._column(right)) / 2, HEIGHT / 2)
+            yield _box("felt", middle, _HALF, inner, f'fill="{_FELT}"')
+        for point in range(1, BAR):
+            x, (base, inward) = self._column(point), (_EDGE, 1) if point > 12 else (HEIGHT - _EDGE, -1)
+            shape = f"M{x - 24:g} {base}h48l-24 {inward * 222}z"
+            yield f'<path class="{("even", "odd")[point % 2]}" d="{shape}" fill="{_POINTS[point % 2]}"/>'
+            number = BAR - point if self.their_numbers else point
+            yield _text(complex(x, base - inward * _EDGE / 2), number, _NUMBERS, 14, "number")
+
+    def _side(self, counts: Sequence[int], is_mine: bool) -> Iterator[str]:
+        colours = _LIGHT if is_mine else _DARK
+        for own_point, count in enumerate(counts):
+            for height in range(count):
+                at, point = self._centre(own_point, is_mine, height, count), _seen(own_point, is_mine)
+                yield f'<g class="checker {colours.name}" data-point="{point}" data-height="{height}" {_place(at)}>'
+                yield _checker(at, colours, point == OFF)
+                if height + 1 == count > _STACK - (point == BAR) and point != OFF:
+                    yield _text(at, count, colours.ink, 20, "count")
+                yield "</g>"
+        if off := counts[OFF]:
+            yield _text(self._centre(OFF, is_mine, off + 1, off), off, _NUMBERS, 16, "number")
+
+    def _middle(self, is_mine: bool) -> complex:
+        """Of the half in which a side throws its dice."""
+        return complex(self._column(4 if is_mine else 10) + _COLUMN / 2 * (-1 if self.mirrored else 1), HEIGHT / 2)
+
+    def _cube(self) -> Iterator[str]:
+        situation = self.situation
+        if self.offered:
+            at, size, value = self._middle(not self.their_turn), 58, self.offered
+        elif situation.owner is Owner.NOBODY or situation.crawford or situation.cube_limit == 1:
+            return
+        else:
+            shift = {Owner.ME: 50, Owner.THEM: -50}.get(situation.owner, 0)
+            at, size, value = complex(self._column(OFF), HEIGHT / 2 + shift), 42, situation.cube
+        yield '<g class="cube">' + _box("", at, size, size, f'rx="7" fill="#f4c95d" stroke="{_DARK.edge}"')
+        yield _text(at, value, _LIGHT.ink, round(size / max(1.7, 0.8 * len(str(value)))), "value") + "</g>"
+
+    def _dice(self) -> Iterator[str]:
+        colours, played = _DARK if self.their_turn else _LIGHT, list(self.played)
+        for place, die in enumerate(self.dice):
+            at, used = self._middle(not self.their_turn) + 58 * (place - (len(self.dice) - 1) / 2), die in played
+            if used:
+                played.remove(die)
+            yield f'<g class="die" data-die="{die}" opacity="{0.35 if used else 1}" fill="{colours.ink}">'
+            yield _box("", at, 48, 48, f'rx="9" fill="{colours.fill}" stroke="{colours.edge}"')
+            yield "".join(_circle(at + 12.5 * complex(*pip), 4.5) for pip in _PIPS[die]) + "</g>"
+
+    def _arrows(self, kind: str, play: Play) -> Iterator[str]:
+        colour, dashes, aside = _ARROWS[kind]
+        before, is_mine = play.position.mine, not self.their_turn
+        counts = list(before)
+        for source, target in (leg for route in merged(play.hops) for leg in pairwise(route)):
+            counts[source] -= 1
+            start, end = (
+                self._centre(point, is_mine, counts[point], max(before[point], counts[point] + 1))
+                for point in (source, target)
+            )
+            counts[target] += 1
+            way = (end - start) / abs(end - start)
+            start, end = start + aside * 1j * way, end + aside * 1j * way
+            shaft = f'd="M{_pair(start)}L{_pair(end - 18 * way)}"'
+            head = " ".join(_pair(end + each * way) for each in (-20 + 11j, 2, -20 - 11j))
+            yield f'<g class="arrow {kind}" stroke="#fff"><path {shaft} stroke-width="10" opacity=".85"/>'
+            yield f'<polygon points="{head}" fill="{colour}" stroke-width="1.5"/>'
+            yield f'<path {shaft} stroke="{colour}" stroke-width="7" stroke-dasharray="{dashes}"/></g>'
+
+    def _zones(self) -> Iterator[str]:
+        """Each holds the place where the viewer's next checker would land."""
+        for point in range(BAR, OFF - 1, -1):
+            count, tall = self.checkers.mine[point], point in (BAR, OFF)
+            middle = complex(self._column(point), HEIGHT * (0.5 if tall else 0.25 if point > 12 else 0.75))
+            data = f'data-point="{point}" {_place(self._centre(point, True, count + (point == OFF), count + 1))}'
+            yield _box("zone", middle, _COLUMN, HEIGHT if tall else HEIGHT / 2, f'fill="transparent" {data}')
+
+    def svg(self) -> str:
+        """It holds only numbers and an ID, so it is safe inside any page."""
+        mine, theirs = self.checkers.mine, self.checkers.theirs
+        label = f"Position {self.checkers.id}" if isinstance(self.checkers, Position) else "A position"
+        parts = [_backdrop(self.their_numbers, self.mirrored), *(self._zones() if self.zones else ())]
+        parts += [*self._side(theirs, False), *self._side(mine, True), *self._cube(), *self._dice()]
+        parts += (part for kind, play in self.arrows for part in self._arrows(kind, play))
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
+            f'role="{"group" if self.zones else "img"}" aria-label="{label}" font-family="system-ui, sans-serif" '
+            f'font-weight="600" text-anchor="middle">{"".join(parts)}</svg>'
+        )
 
 
-def _checkers(counts: tuple[int, ...], is_mine: bool) -> Iterator[str]:
-    fill, ink = (_LIGHT, _DARK) if is_mine else (_DARK, _LIGHT)
-    yield f'<g fill="{fill}" stroke="{"#555" if is_mine else "#bbb"}">'
-    labels = []
-    for own_point, count in enumerate(counts):
-        point = own_point if is_mine or own_point in (BAR, OFF) else BAR - own_point
-        shown = min(count, 1 if point == OFF else _STACK)
-        for height in range(shown):
-            x, y = _centre(point, height, is_mine)
-            yield f'<circle cx="{x:g}" cy="{y:g}" r="{_RADIUS - 1}"/>'
-        if count > shown or (count and point == OFF):
-            labels.append(_text(*_centre(point, shown - 1, is_mine), count, ink))
-    yield "</g>" + "".join(labels)
+@cache
+def _backdrop(their_numbers: bool, mirrored: bool) -> str:
+    return "".join(Picture(Checkers((), ()), their_numbers=their_numbers, mirrored=mirrored)._empty_board())
 
 
-def _arrows(position: Position, play: Play) -> Iterator[str]:
-    counts = list(position.mine)
-    for source, target in (leg for route in merged(play.hops) for leg in pairwise(route)):
-        counts[source] -= 1
-        x, y = _centre(source, counts[source])
-        to_x, to_y = _centre(target, counts[target] if target else 0)
-        counts[target] += 1
-        start, end = complex(x, y), complex(to_x, to_y)
-        way = (end - start) / abs(end - start)
-        outline = [start + 3j * way, *(end + each * way for each in (-16 + 3j, -16 + 9j, 0, -16 - 9j, -16 - 3j))]
-        corners = " ".join(f"{each.real:.0f},{each.imag:.0f}" for each in [*outline, start - 3j * way])
-        yield f'<polygon points="{corners}" fill="{_ARROW}" stroke="#fff" opacity=".9"/>'
+def _seen(own_point: int, is_mine: bool) -> int:
+    """A side's point in the viewer's numbering. Each side has its own end of the bar and the tray."""
+    return own_point if is_mine or own_point in (BAR, OFF) else BAR - own_point
+
+
+def _pair(at: complex) -> str:
+    return f"{at.real:.0f},{at.imag:.0f}"
+
+
+def _place(at: complex) -> str:
+    return f'data-x="{at.real:g}" data-y="{at.imag:g}"'
+
+
+def _text(at: complex, number: int, colour: str, size: int, name: str) -> str:
+    place = f'x="{at.real:g}" y="{at.imag + size * 0.36:.0f}"'
+    return f'<text class="{name}" {place} fill="{colour}" font-size="{size}">{number}</text>'
+
+
+def _box(name: str, at: complex, width: float, height: float, more: str) -> str:
+    corner = f'x="{at.real - width / 2:g}" y="{at.imag - height / 2:g}"'
+    return f'<rect class="{name}" {corner} width="{width:g}" height="{height:g}" {more}/>'
+
+
+def _circle(at: complex, radius: float, more: str = "") -> str:
+    return f'<circle cx="{at.real:g}" cy="{at.imag:g}" r="{radius:g}" {more}/>'
+
+
+def _checker(at: complex, colours: _Colours, is_off: bool) -> str:
+    if is_off:
+        return _box("", at, _TRAY_WIDTH - 8, _SLAB - 2, f'rx="3" fill="{colours.fill}" stroke="{colours.ring}"')
+    body = _circle(at, _RADIUS - 0.75, f'fill="{colours.fill}" stroke="{colours.edge}" stroke-width="1.5"')
+    return body + _circle(at, 16, f'fill="none" stroke="{colours.ring}" stroke-width="1.5"')
 
 
 def draw_svg(
     position: Position, situation: Situation = CUBELESS, dice: Dice | None = None, play: Play | None = None
 ) -> str:
-    """With arrows for a play of this position. The picture holds only numbers, so it is safe inside any page."""
-    parts = [*_empty_board(), *_checkers(position.mine, True), *_checkers(position.theirs, False)]
-    if situation.owner is not Owner.NOBODY and not situation.crawford:
-        y = {Owner.ME: HEIGHT - _EDGE - _RADIUS, Owner.THEM: _EDGE + _RADIUS}.get(situation.owner, HEIGHT / 2)
-        parts.append(_tile(18, y, situation.cube, "#fff", _DARK))
-    for point, die in zip((4, 3), sorted(dice or (), reverse=True), strict=False):
-        parts.append(_tile(_centre(point)[0], HEIGHT / 2, die, _LIGHT, _DARK))
-    parts += _arrows(position, play) if play else ()
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" '
-        f'aria-label="Position {position.id}" font-family="sans-serif" text-anchor="middle">{"".join(parts)}</svg>'
-    )
+    """With arrows for a play of this position."""
+    arrows = [("plain", play)] if play else []
+    return Picture(position, situation, dice=sorted(dice or (), reverse=True), arrows=arrows).svg()

@@ -67,29 +67,43 @@ class PartialPlay:
         targets = {source: max(source - die, OFF) for source in range(BAR, OFF, -1) if mask >> source & 1}
         return [Hop(source, to, die, to != OFF and theirs[BAR - to] == 1) for source, to in targets.items()]
 
-    def _onward(self) -> Iterator["PartialPlay"]:
+    def _onward(self, source: int | None = None) -> Iterator["PartialPlay"]:
         for die in () if self.play or self.board.is_over else dict.fromkeys(self.dice_left):
             for hop in self._hops_of(die):
-                onward = replace(self, hops=(*self.hops, hop))
-                if onward.play or any(onward._onward()):
-                    yield onward
+                if source in (None, hop.source):
+                    onward = replace(self, hops=(*self.hops, hop))
+                    # However a double's hops are ordered, the same number can be played.
+                    if self.dice[0] == self.dice[1] or onward.play or any(onward._onward()):
+                        yield onward
 
     @property
     def next_hops(self) -> list[Hop]:
         return [onward.hops[-1] for onward in self._onward()]
 
-    def _travelled(self, source: int, target: int) -> Iterator["PartialPlay"]:
-        for onward in self._onward():
-            hop = onward.hops[-1]
-            if hop.source == source and hop.target >= target:
-                yield from [onward] if hop.target == target else onward._travelled(hop.target, target)
+    def _journeys(self, source: int) -> Iterator["PartialPlay"]:
+        for onward in self._onward(source):
+            yield onward
+            if (target := onward.hops[-1].target) != OFF:
+                yield from onward._journeys(target)
+
+    def landings(self, source: int) -> dict[int, "PartialPlay"]:
+        """Wherever a checker can go, by one die or several. It hits on the way only if every route must."""
+        found: dict[int, PartialPlay] = {}
+        for way in sorted(self._journeys(source), key=lambda way: (way.board.theirs[BAR], len(way.hops))):
+            found.setdefault(way.hops[-1].target, way)
+        return found
 
     def moved(self, source: int, target: int) -> "PartialPlay":
-        """With one checker moved, by one die or several. It hits on the way only if every route must."""
-        ways = sorted(self._travelled(source, target), key=lambda way: (way.board.theirs[BAR], len(way.hops)))
-        if not ways:
+        """With one checker moved to one of its `landings`."""
+        if not (way := self.landings(source).get(target)):
             raise IllegalPlayError(f"no legal play goes on from {source} to {target}")
-        return ways[0]
+        return way
+
+    def hopped(self, source: int, die: int) -> "PartialPlay":
+        """With one checker moved by this very die, which matters where either would bear it off."""
+        if not (way := next((way for way in self._onward(source) if way.hops[-1].die == die), None)):
+            raise IllegalPlayError(f"no legal play goes on from {source} with a {die}")
+        return way
 
     def typed(self, text: str) -> "PartialPlay":
         """With the moves that this notation describes."""

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from tdgammon.coach.analysis import analyze_match
 from tdgammon.coach.reasons import reason
+from tdgammon.coach.story import OPPONENT, YOU, ending, offer_text, points_text, story
 from tdgammon.coach.verdicts import Verdict
 from tdgammon.errors import PlayError, PositionError
 from tdgammon.formats.diagram import draw_board
@@ -19,7 +20,7 @@ from tdgammon.table import Need, Table
 from tdgammon.terminal.record import Record
 from tdgammon.terminal.reviews import paragraph, report_text
 from tdgammon.terminal.tables import candidates_table, cube_table, plays_table
-from tdgammon.terminal.words import HELP, OPPONENT, YOU, ending, offer_text, points_text, rules_text, story
+from tdgammon.terminal.words import HELP, rules_text
 from tdgammon.text import printable, wants_colour
 
 _SHOWN_MISTAKES = 3

@@ -1,0 +1,69 @@
+"""Long work, each piece in a process of its own: it never holds the server's GIL, and can be stopped at any moment."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+from tdgammon.errors import TDGammonError
+
+# Takes a function to tell its news to, and then its own arguments.
+Work = Callable[..., object]
+
+_NICENESS = 5
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work_apart(pipe: Connection, work: Work, arguments: tuple[object, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    try:
+        work(lambda news: pipe.send((news, None)), *arguments)
+    except (TDGammonError, OSError) as error:
+        pipe.send((None, str(error)))
+
+
+class Job:
+    """`news` is the last thing that the work told. `then` is called once it has ended well."""
+
+    def __init__(self, work: Work, *arguments: object, then: Callable[[], object] | None = None) -> None:
+        self.news: Any = None
+        self.problem: str | None = None
+        self.running, self._stopped = True, False
+        context = multiprocessing.get_context("spawn")
+        reader, writer = context.Pipe(duplex=False)
+        self._process = context.Process(target=_work_apart, args=(writer, work, arguments), daemon=True)
+        self._process.start()
+        writer.close()
+        self._listener = threading.Thread(target=self._listen, args=(reader, then), daemon=True)
+        self._listener.start()
+
+    def _listen(self, reader: Connection, then: Callable[[], object] | None) -> None:
+        with reader:
+            while True:
+                try:
+                    news, self.problem = reader.recv()
+                except (EOFError, OSError):
+                    break
+                self.news = news or self.news
+        self._process.join()
+        if self._process.exitcode and not self._stopped:
+            self.problem = f"the work ended early, with exit status {self._process.exitcode}"
+        self.running = False
+        if then and not self.problem and not self._stopped:
+            then()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._process.kill()
+        self._listener.join()
