@@ -118,7 +118,8 @@ class Library(Store):
         found = "FROM matches WHERE id IN (SELECT match FROM players WHERE instr(key, ?))"
         numbers = self.query(f"SELECT id {found} ORDER BY date DESC, id DESC", name_key(search))
         shown = [self.entry(number) for (number,) in numbers[page * PAGE : (page + 1) * PAGE]]
-        return {"matches": shown, "total": len(numbers), "page_size": PAGE, "waiting": self.waiting()}
+        queue = {"waiting": self.waiting(), "in_hand": self._next_waiting()}
+        return {"matches": shown, "total": len(numbers), "page_size": PAGE} | queue
 
     def file(self, number: int) -> tuple[str, bytes]:
         """A match's file as it was added: its name and its content."""

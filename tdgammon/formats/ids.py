@@ -48,6 +48,9 @@ class Scene(NamedTuple):
     @property
     def id(self) -> str:
         """`PositionID:MatchID`, with the side on roll as gnubg's player 1. Without a cube, the Position ID alone."""
+        return self._id(doubled=False)
+
+    def _id(self, doubled: bool) -> str:
         situation = self.situation
         if situation.owner is Owner.NOBODY:
             return self.position.id
@@ -60,7 +63,7 @@ class Scene(NamedTuple):
             "score1": situation.my_score % 2 ** _FIELDS["score1"],
             "no_jacoby": not situation.jacoby,
             **dict(zip(("die", "other_die"), sorted(self.dice or (0, 0), reverse=True), strict=True)),
-            **dict.fromkeys(("on_roll", "state", "deciding"), 1),
+            **{"on_roll": 1, "state": _PLAYING, "doubled": doubled, "deciding": not doubled},
         }
         packed = 0
         for name, width in reversed(_FIELDS.items()):
@@ -102,6 +105,11 @@ class Question(NamedTuple):
         for kind in ("double", "beaver", "raccoon")[: self.doubles]:
             state = state.after(Action(kind, state.actor))  # type: ignore[arg-type]
         return state.after(self.resignation) if self.resignation else state
+
+
+def id_of(state: State) -> str:
+    """GNU Backgammon's ID, with any first double on the table."""
+    return scene_of(state)._id(doubled=state.phase is Phase.DOUBLED and not state.redoubles)
 
 
 def xgid_of(state: State) -> str:

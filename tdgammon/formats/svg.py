@@ -18,7 +18,7 @@ _MARGIN, _EDGE, _BAR_WIDTH, _GAP, _TRAY_WIDTH = 12, 26, 48, 10, 52
 _HALF = 6 * _COLUMN
 WIDTH, HEIGHT = _MARGIN + 2 * _HALF + _BAR_WIDTH + 2 * _GAP + _TRAY_WIDTH, 592
 
-_FRAME, _TRAY, _FELT, _POINTS, _NUMBERS = "#43352c", "#30251e", "#dcc7a3", ("#b27a52", "#7d9685"), "#cdbba3"
+_FRAME, _WELL, _FELT, _POINTS, _NUMBERS = "#43352c", "#6b5444", "#dcc7a3", ("#b27a52", "#7d9685"), "#cdbba3"
 
 
 class _Colours(NamedTuple):
@@ -85,7 +85,8 @@ class Picture(NamedTuple):
     def _empty_board(self) -> Iterator[str]:
         inner = HEIGHT - 2 * _EDGE
         yield f'<rect class="frame" width="{WIDTH}" height="{HEIGHT}" rx="10" fill="{_FRAME}"/>'
-        yield _box("tray", complex(self._column(OFF), HEIGHT / 2), _TRAY_WIDTH, inner, f'rx="5" fill="{_TRAY}"')
+        for place, width in (OFF, _TRAY_WIDTH), (BAR, _BAR_WIDTH - 12):
+            yield _box("well", complex(self._column(place), HEIGHT / 2), width, inner, f'rx="5" fill="{_WELL}"')
         for left, right in (12, 7), (6, 1):
             middle = complex((self._column(left) + self._column(right)) / 2, HEIGHT / 2)
             yield _box("felt", middle, _HALF, inner, f'fill="{_FELT}"')
@@ -107,7 +108,7 @@ class Picture(NamedTuple):
                     yield _text(at, count, colours.ink, 20, "count")
                 yield "</g>"
         if off := counts[OFF]:
-            yield _text(self._centre(OFF, is_mine, off + 1, off), off, _NUMBERS, 16, "number")
+            yield _text(self._centre(OFF, is_mine, off + 1, off), off, _LIGHT.fill, 16, "number")
 
     def _middle(self, is_mine: bool) -> complex:
         """Of the half in which a side throws its dice."""
@@ -146,11 +147,15 @@ class Picture(NamedTuple):
                 for point in (source, target)
             )
             counts[target] += 1
-            way = (end - start) / abs(end - start)
-            start, end = start + aside * 1j * way, end + aside * 1j * way
-            shaft = f'd="M{_pair(start)}L{_pair(end - 18 * way)}"'
+            shift = aside * 1j * (end - start) / abs(end - start)
+            start, end, bend = start + shift, end + shift, (start + end) / 2 + shift
+            if (start.imag < HEIGHT / 2) == (end.imag < HEIGHT / 2):
+                # Along one side of the board it arches over the checkers between.
+                bend += 0.35j * abs(end.real - start.real) * (1 if start.imag < HEIGHT / 2 else -1)
+            way = (end - bend) / abs(end - bend)
+            shaft = f'd="M{_pair(start)}Q{_pair(bend)} {_pair(end - 18 * way)}"'
             head = " ".join(_pair(end + each * way) for each in (-20 + 11j, 2, -20 - 11j))
-            yield f'<g class="arrow {kind}" stroke="#fff"><path {shaft} stroke-width="10" opacity=".85"/>'
+            yield f'<g class="arrow {kind}" fill="none" stroke="#fff"><path {shaft} stroke-width="10" opacity=".85"/>'
             yield f'<polygon points="{head}" fill="{colour}" stroke-width="1.5"/>'
             yield f'<path {shaft} stroke="{colour}" stroke-width="7" stroke-dasharray="{dashes}"/></g>'
 
@@ -210,7 +215,7 @@ def _circle(at: complex, radius: float, more: str = "") -> str:
 
 def _checker(at: complex, colours: _Colours, is_off: bool) -> str:
     if is_off:
-        return _box("", at, _TRAY_WIDTH - 8, _SLAB - 2, f'rx="3" fill="{colours.fill}" stroke="{colours.ring}"')
+        return _box("", at, _TRAY_WIDTH - 8, _SLAB - 2, f'rx="3" fill="{colours.fill}" stroke="{colours.edge}"')
     body = _circle(at, _RADIUS - 0.75, f'fill="{colours.fill}" stroke="{colours.edge}" stroke-width="1.5"')
     return body + _circle(at, 16, f'fill="none" stroke="{colours.ring}" stroke-width="1.5"')
 

@@ -1,17 +1,18 @@
 """What the page asks about a board: its picture, what may move on it, and the position that a person sets up."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
 from tdgammon.coach.documents import Document
 from tdgammon.errors import PlayError, PositionError, TDGammonError
-from tdgammon.formats.ids import Question, Scene, asked_of, find_question, scene_of, xgid_of
+from tdgammon.formats.ids import Question, Scene, asked_of, find_question, id_of, xgid_of
 from tdgammon.formats.svg import Checkers, Picture
 from tdgammon.game.board import BAR, CHECKERS
 from tdgammon.game.partial import PartialPlay
 from tdgammon.game.position import Play, Position
-from tdgammon.game.situation import CUBELESS, MONEY_GAME, Owner, Situation
+from tdgammon.game.situation import CUBELESS, MAX_CUBE, MONEY_GAME, Owner, Situation
 from tdgammon.game.state import Phase, State
 
 Seat = Literal[0, 1]
@@ -62,11 +63,20 @@ class Pasted(Struct):
     text: str
 
 
+def _question(text: str) -> Question:
+    """An XGID has a game without a cube as one whose limit is 1."""
+    question = find_question(text)
+    scene = question.scene
+    if scene.situation.cube_limit == 1:
+        scene = scene._replace(situation=replace(scene.situation, owner=Owner.NOBODY, cube_limit=MAX_CUBE))
+    return Question(scene, question.doubles)
+
+
 def read_state(xgid: str) -> State:
     """An unfinished game's moment, without any resignation on the table."""
-    question = find_question(xgid)
+    question = _question(xgid)
     question.scene.position.check_unfinished()
-    return question._replace(resignation=None).state
+    return question.state
 
 
 def picture_of(state: State, viewer: int, mirrored: bool) -> Picture:
@@ -133,16 +143,16 @@ def hand(asked: Hand) -> Document:
         "hops": [(hop.source, hop.die) for hop in partial.hops],
         "landings": _landings(partial),
         "taps": taps,
+        "may_swap": len(dice) == 2,
         "play": partial.play and str(partial.play),
     }
 
 
 def read(pasted: Pasted) -> Draft:
     """The position of an ID anywhere in pasted text."""
-    question = find_question(pasted.text)
+    question = _question(pasted.text)
     position, situation, dice = asked_of(question.scene)
     rules = {name: getattr(situation, name) for name in vars(MONEY_GAME) if name != "cube_limit"}
-    rules |= {"owner": Owner.NOBODY} if situation.cube_limit == 1 else {}
     return Draft(list(position.mine), list(position.theirs), dice, question.doubles, **rules)  # type: ignore[arg-type]
 
 
@@ -161,4 +171,4 @@ def set_up(draft: Draft) -> Document:
     except TDGammonError as error:
         return frame(picture._replace(zones=True)) | {"problem": str(error), "xgid": None, "id": None}
     picture = picture_of(state, 0, draft.mirrored)._replace(zones=True)
-    return frame(picture) | {"problem": None, "xgid": xgid_of(state), "id": scene_of(state).id}
+    return frame(picture) | {"problem": None, "xgid": xgid_of(state), "id": id_of(state)}

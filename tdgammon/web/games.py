@@ -60,7 +60,7 @@ class NewGame(Struct):
 
 class Change(Struct):
     version: int
-    kind: _Decision | Literal["undo", "next", "finish"]
+    kind: _Decision | Literal["begin", "undo", "next", "finish"]
     play: str = ""
     points: int = 0
     tutor: bool = False
@@ -108,7 +108,7 @@ def _scenes(step: Step, name: str, mirrored: bool) -> Iterator[Document]:
 
 
 class Games(Store):
-    """Each is kept as the text of a `.mat` file, with the seed of its dice. Use it from one thread at a time.
+    """Each is kept as the text of a `.mat` file, with the seed of its dice. Play them from one thread.
 
     It has a file of its own, so that a move never waits for the library's writer.
     """
@@ -132,20 +132,21 @@ class Games(Store):
         return {"games": list(map(dict, self.query(games))), "opponents": OPPONENTS, "runs": self.runs.names()}
 
     def create(self, asked: NewGame) -> Document:
+        """Nothing happens in it until the page asks it to `begin`, and so can show that."""
         if asked.run is None:
-            name = spec = check_choice("the opponent", asked.opponent, OPPONENTS)
+            spec = check_choice("the opponent", asked.opponent, OPPONENTS)
+            name = spec.capitalize()
         else:
             spec = str(self.runs.checkpoint(asked.run, asked.age))
             name = asked.run if asked.age is None else f"{asked.run} at {asked.age} games"
         if asked.xgid:
             match = match_from(_seated(read_state(asked.xgid)), (YOUR_NAME, name))
-            match.cube = match.cube_limit > 1
         else:
             rules = asked.length, asked.cube or asked.length > 0, asked.jacoby
             match = Match((YOUR_NAME, name), *rules, beavers=asked.beavers)
         match.tags["EventDate"] = time.strftime("%Y.%m.%d")
         seed = secrets.randbelow(MAX_SEED) if asked.seed is None else asked.seed
-        list(self._table(match, spec, seed).advance())
+        self._table(match, spec, seed)  # This checks the opponent and the seed, and lays out the first game.
         with self.writing():
             self.query("INSERT INTO games (opponent, name, seed) VALUES (?, ?, ?)", spec, name, seed)
             self._save(number := self.value("SELECT last_insert_rowid()"), 0, match, None)
@@ -154,6 +155,11 @@ class Games(Store):
     def delete(self, number: int) -> Document:
         self.query("DELETE FROM games WHERE id = ?", number)
         return {}
+
+    def delete_match(self, number: int | None = None) -> None:
+        """One of the library's matches, or all, with the copies here of those that were played here."""
+        self.library.delete(number)
+        self.query("DELETE FROM games WHERE review = coalesce(?, review)", number)
 
     def _row(self, number: int) -> Document:
         if not (rows := self.query("SELECT * FROM games WHERE id = ?", number)):
@@ -208,6 +214,10 @@ class Games(Store):
         elif change.kind == "undo" and not table.undo(YOU):
             raise IllegalPlayError("there is nothing to take back")
         steps += table.advance()
+        if steps and steps[-1].action.kind == "reject":
+            # The record has no way to keep an offer that was declined.
+            table.game.pop()
+            table.game.pop()
         review = self._shelve(table.match) if table.match.is_over or change.kind == "finish" else None
         self._save(number, change.version, table.match, review)
         scenes = [scene for step in steps for scene in _scenes(step, row["name"], change.mirrored)]
@@ -244,6 +254,7 @@ def _document(row: Document, match: Match, mirrored: bool) -> Document:
         picture, words = picture._replace(dice=()), ending(state, name)
     return frame(picture) | {
         "version": row["version"],
+        "begun": row["version"] > 1,
         "review": row["review"],
         "name": name,
         "rules": state.situation.rules + ", Crawford game" * state.situation.crawford,

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -27,8 +28,16 @@ def _work_apart(pipe: Connection, work: Work, arguments: tuple[object, ...]) -> 
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+
+    def tell(news: object) -> None:
+        pipe.send((news, None))
+        if pipe.poll():
+            raise KeyboardInterrupt  # The server has asked for a stop, which training meets by saving itself.
+
     try:
-        work(lambda news: pipe.send((news, None)), *arguments)
+        work(tell, *arguments)
+    except KeyboardInterrupt:
+        pass
     except (TDGammonError, OSError) as error:
         pipe.send((None, str(error)))
 
@@ -41,18 +50,18 @@ class Job:
         self.problem: str | None = None
         self.running, self._stopped = True, False
         context = multiprocessing.get_context("spawn")
-        reader, writer = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work_apart, args=(writer, work, arguments), daemon=True)
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_work_apart, args=(far_end, work, arguments), daemon=True)
         self._process.start()
-        writer.close()
-        self._listener = threading.Thread(target=self._listen, args=(reader, then), daemon=True)
+        far_end.close()
+        self._listener = threading.Thread(target=self._listen, args=(then,), daemon=True)
         self._listener.start()
 
-    def _listen(self, reader: Connection, then: Callable[[], object] | None) -> None:
-        with reader:
+    def _listen(self, then: Callable[[], object] | None) -> None:
+        with self._pipe:
             while True:
                 try:
-                    news, self.problem = reader.recv()
+                    news, self.problem = self._pipe.recv()
                 except (EOFError, OSError):
                     break
                 self.news = news or self.news
@@ -63,7 +72,12 @@ class Job:
         if then and not self.problem and not self._stopped:
             then()
 
-    def stop(self) -> None:
+    def stop(self, patience: float = 0) -> None:
+        """Work that tells news is given these seconds to end by itself."""
         self._stopped = True
+        if patience and self.news:
+            with suppress(OSError):
+                self._pipe.send(None)
+            self._listener.join(patience)
         self._process.kill()
         self._listener.join()

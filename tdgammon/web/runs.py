@@ -24,6 +24,7 @@ MOST_GAMES = 10**7
 MOST_UNITS = 400
 _OPENINGS = [(high, low) for high in range(2, 7) for low in range(1, high)]
 _SECONDS_BETWEEN_NEWS = 0.1
+_SECONDS_TO_SAVE = 5
 
 
 class Plan(Struct):
@@ -121,7 +122,7 @@ class Runs:
 
     def stop(self, name: str) -> Document:
         if self._training and self._training[0] == name:
-            self._training[1].stop()
+            self._training[1].stop(_SECONDS_TO_SAVE)
         return {}
 
     def document(self, name: str) -> Document:
@@ -133,7 +134,8 @@ class Runs:
         folder = self._folder(name)
         latest = load_checkpoint(folder / LATEST)
         progress = job.news if job and running else {"games": latest.games, "log": _log(folder)}
-        return document | progress | {"settings": latest.settings, "ages": list(_ages(folder))}
+        ages = [age for age in _ages(folder) if age <= progress["games"]]
+        return document | progress | {"settings": latest.settings, "ages": ages}
 
     def openings(self, name: str, age: int) -> list[Document]:
         """How the run plays each opening roll at this age, what that loses, and whether the play has just changed."""

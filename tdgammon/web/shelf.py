@@ -75,9 +75,6 @@ class Shelf:
         self.library.hurry(number)
         self.keep_reviewing()
 
-    def delete(self, number: int | None = None) -> None:
-        self.library.delete(number)
-
     def file(self, number: int) -> Response:
         name, content = self.library.file(number)
         return Response(content, headers=_saved_as(name), media_type="application/octet-stream")

@@ -30,6 +30,7 @@ interface HandState extends Frame {
   hops: Hop[];
   landings: Record<number, Record<number, Hop[]>>;
   taps: Record<number, number[]>;
+  may_swap: boolean;
   play: string | null;
 }
 
@@ -108,6 +109,7 @@ interface Lobby {
 
 interface Game extends Frame {
   version: number;
+  begun: boolean;
   review: number | null;
   name: string;
   rules: string;
@@ -145,6 +147,7 @@ interface Listing extends Standing {
   matches: Entry[];
   total: number;
   page_size: number;
+  in_hand: number | null;
   waiting: number;
 }
 

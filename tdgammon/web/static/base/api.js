@@ -37,6 +37,18 @@ export async function sleep(milliseconds, signal) {
   signal?.throwIfAborted();
 }
 
+/** Ask again after a wait, and keep asking while the server is away. @param {string} path @param {number} milliseconds @param {AbortSignal} signal */
+export async function poll(path, milliseconds, signal) {
+  for (;;) {
+    await sleep(milliseconds, signal);
+    try {
+      return await get(path, signal);
+    } catch (error) {
+      if (!(error instanceof ServerError) || error.status) throw error;
+    }
+  }
+}
+
 /**
  * Wraps work of which only the latest result matters. Calls made while it runs become one more run.
  * @param {() => Promise<void>} work

@@ -3,10 +3,9 @@
 import { capital } from "./words.js";
 
 const ICONS = {
-  first: "M6 5v14M18 6l-7 6 7 6",
   back: "M15 6l-7 6 7 6",
   on: "M9 6l7 6-7 6",
-  last: "M18 5v14M6 6l7 6-7 6",
+
   undo: "M9 14L4 9l5-5M4 9h10a6 6 0 010 12h-3",
   turn: "M7 20V4M3 8l4-4 4 4M17 4v16M13 16l4 4 4-4",
   swap: "M4 8h16M16 4l4 4-4 4M20 16H4M8 12l-4 4 4 4",
@@ -16,7 +15,7 @@ const ICONS = {
   save: "M12 4v11M7 11l5 5 5-5M5 20h14",
   add: "M12 16V5M7 9l5-5 5 5M5 20h14",
   delete: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
-  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5a2 2 0 100 4 2 2 0 000-4zM9 15a2 2 0 100 4 2 2 0 000-4z",
 };

@@ -9,7 +9,7 @@ import { BAR, OFF } from "../parts/board.js";
 import { Hand } from "../parts/hand.js";
 import { scoreSheet } from "../parts/moves.js";
 import { Stage } from "../parts/stage.js";
-import { Verdict } from "../parts/verdict.js";
+import { madeOf, Verdict } from "../parts/verdict.js";
 
 /** @typedef {{kind: string, play?: string, points?: number, tutor?: boolean}} Change */
 
@@ -28,7 +28,7 @@ class GamePage {
   sheet = h("div", "sheet");
   tools = h("div", "row tools");
   busy = false;
-  /** @type {Change | null} What the tutor has objected to. */
+  /** @type {{change: Change, look: Look} | null} What the tutor has objected to. */
   doubted = null;
 
   /** @param {Game} game @param {string} address @param {AbortSignal} signal */
@@ -116,7 +116,7 @@ class GamePage {
   }
 
   #handMoved() {
-    if (this.doubted && this.doubted.play !== this.hand.play) this.doubted = null;
+    if (this.doubted && this.hand.started && this.doubted.change.play !== this.hand.play) this.#dropDoubt();
     this.#markLanded();
     this.#drawControls();
   }
@@ -133,8 +133,12 @@ class GamePage {
     if (game.over)
       return [!game.length && action("Finish and review", "finish"), action("Next game", "next", "primary")];
     if (doubted) {
-      const insist = button("Play it anyway", () => this.act({ ...doubted, tutor: false }));
-      return [insist, button("Think again", () => this.#thinkAgain(), { class: "primary" })];
+      const insist = button("Play it anyway", () => this.act({ ...doubted.change, tutor: false }));
+      return [
+        insist,
+        button("Why?", () => this.#explain(doubted.look)),
+        button("Think again", () => this.#thinkAgain(), { class: "primary" }),
+      ];
     }
     if (this.may("play")) return this.hand.buttons("Confirm");
     return game.options.toReversed().map((kind) => action(choiceText(kind), kind, kind === "roll" ? "primary" : ""));
@@ -152,10 +156,21 @@ class GamePage {
     );
   }
 
-  #thinkAgain() {
+  #dropDoubt() {
     this.doubted = null;
+    fill(this.words, this.game.words || "Your turn.");
+  }
+
+  #thinkAgain() {
+    this.#dropDoubt();
     this.#drawControls();
     this.hand.restart();
+  }
+
+  /** @param {Look} look */
+  async #explain(look) {
+    await this.hand.restart();
+    this.verdict.show(look);
   }
 
   #resign() {
@@ -175,8 +190,7 @@ class GamePage {
     /** @type {Look} */
     const look = await post("/looks", { xgid: game.xgid }, this.signal);
     if (game !== this.game || this.busy) return;
-    await this.hand.restart();
-    this.verdict.show(look);
+    await this.#explain(look);
   }
 
   /** @param {Change} change */
@@ -189,8 +203,10 @@ class GamePage {
       /** @type {Game | {warning: Look}} */
       const answer = await post(this.address, asked, this.signal);
       if ("warning" in answer) {
-        this.doubted = change;
-        return this.verdict.show(answer.warning);
+        this.doubted = { change, look: answer.warning };
+        const made = madeOf(answer.warning);
+        const warning = `${choiceText(made?.choice ?? "")} is a blunder. It loses ${made?.loss.toFixed(3)}.`;
+        return void fill(this.words, h("span", "blunder", `Tutor: ${warning}`));
       }
       if (change.kind === "finish") return go(`/review/${answer.review}`);
       await this.#playOut(answer);
@@ -210,7 +226,6 @@ class GamePage {
     const scenes = game.scenes ?? [];
     this.hand.end();
     this.verdict.clear();
-    let words = "";
     for (const scene of prefs.pace ? scenes : []) {
       this.stage.show(scene, 0.8 * prefs.pace);
       if (scene.words) fill(this.words, scene.words);
@@ -219,9 +234,8 @@ class GamePage {
       await sleep(isOwnRoll ? Math.min(prefs.pace, 200) : PAUSES[scene.kind] * prefs.pace, this.signal);
     }
     // What the score sheet does not show, such as a resignation declined, stays in words.
-    if (!game.over && !game.options.includes("take"))
-      words = scenes.map((scene) => scene.words).findLast(Boolean) ?? "";
-    await this.show({ ...game, words: words || game.words });
+    const told = !game.over && !game.options.includes("take") && scenes.findLast((scene) => scene.words)?.words;
+    await this.show({ ...game, words: told || game.words });
   }
 }
 
@@ -234,4 +248,5 @@ export async function gamePage({ parts, signal, show }) {
   page.stage.show(game);
   show(`You against ${game.name}`, page.stage.element);
   await page.show(game);
+  if (!game.begun) await page.act({ kind: "begin" });
 }

@@ -94,10 +94,10 @@ function dice(sides) {
   );
   const rows = [
     rolls,
+    faces,
     row("Doubles", "doubles", percent),
     row("Pips a roll", "pips", (value) => value.toFixed(2)),
     row("Luck a roll", "luck", signed),
-    faces,
   ];
   const note = "Over this many rolls, fair dice stay within each range 19 times in 20. Luck is in equity.";
   return h(

@@ -49,8 +49,8 @@ function uploadReport() {
   ];
 }
 
-/** @param {Entry} entry @param {string[]} mine @param {() => unknown} changed */
-function row(entry, mine, changed) {
+/** @param {Entry} entry @param {Listing} listing @param {() => unknown} changed */
+function row(entry, { mine, in_hand }, changed) {
   const players =
     mine.includes(entry.players[1].key) && !mine.includes(entry.players[0].key)
       ? entry.players.toReversed()
@@ -62,7 +62,7 @@ function row(entry, mine, changed) {
     ]);
   const ratings = players.map((each) => each.pr?.toFixed(1) ?? "–");
   const state = {
-    waiting: h("span", "quiet", "Waiting"),
+    waiting: entry.id === in_hand ? h("span", "quiet busy", "Reviewing") : h("span", "quiet", "Waiting"),
     failed: h("span", "blunder", "Failed"),
     done: [h("b", "", ratings[0]), h("span", "quiet", ` / ${ratings[1]}`)],
   };
@@ -135,7 +135,7 @@ export async function libraryPage({ query, signal, show }) {
     fill(count, h("b", "", counted(total, "match", "matches")), busy);
     fill(
       list,
-      listing.matches.map((entry) => row(entry, listing.mine, reload)),
+      listing.matches.map((entry) => row(entry, listing, reload)),
     );
     const clear = () =>
       ask("Delete the whole library?", "Every match, review and drill will go. Export it first if in doubt.", [

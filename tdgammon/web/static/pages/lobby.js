@@ -109,7 +109,7 @@ export async function lobbyPage({ query, signal, show }) {
       name,
       LEVELS.includes(name) ? capital(name) : "Other",
     ]);
-    stage.seat(["You", opponent.replace(RUN, "")]);
+    stage.seat(["You", opponent.startsWith(RUN) ? opponent.slice(RUN.length) : capital(opponent)]);
     fill(
       stage.side,
       !xgid && !asked && gamesInPlay(lobby.games, reload),

@@ -1,6 +1,6 @@
 // Stepping through a match, while its verdicts come in.
 
-import { get, latest, post, sleep } from "../base/api.js";
+import { get, latest, poll, post } from "../base/api.js";
 import { button, fill, h, icon, iconButton, keys, notice } from "../base/dom.js";
 import { setAddress } from "../base/router.js";
 import { choiceText, counted, lengthText, percent, signed } from "../base/words.js";
@@ -54,7 +54,12 @@ class ReviewPage {
       button(["Error", icon("on")], later, { "aria-label": "Next error", title: "Next error (↓)" }),
       iconButton("turn", "See it from the other side", flip),
     );
-    fill(stage.side, this.caption, this.verdict.element, h("section", "card", this.graphTitle, this.chart.element));
+    fill(
+      stage.side,
+      this.caption,
+      this.verdict.element,
+      h("section", "card course", this.graphTitle, this.chart.element),
+    );
     stage.element.classList.add("review");
     stage.element.append(h("aside", "list", this.players, h("section", "card grow", this.sheet)), this.summary);
     const ends = { Home: () => this.go(0), End: () => this.go(this.stops.length - 1) };
@@ -88,10 +93,7 @@ class ReviewPage {
     );
     this.plot = matchPlot(this.match, this.stops, this.seat);
     const name = this.match.names[this.seat];
-    fill(
-      this.graphTitle,
-      `${this.match.length ? "Chances of the match" : "Points"} for ${name}, by game. Dots are blunders`,
-    );
+    fill(this.graphTitle, `${this.match.length ? "Match chances" : "Points"} for ${name}. Dots are blunders`);
     this.#drawPlayers();
     this.#drawSheet();
     this.summary.hidden = !fill(this.summary, ratings(this.match)).hasChildNodes();
@@ -236,9 +238,8 @@ export async function reviewPage({ parts, signal, show }) {
   page.update(page.review, parts.slice(1).join("/"));
   if (page.review.status === "waiting") await post(`${address}/hurry`, {}, signal);
   while (page.review.status === "waiting") {
-    await sleep(500, signal);
     /** @type {Review} */
-    const news = await get(address, signal);
+    const news = await poll(address, 500, signal);
     const moved = news.walkthrough.judged !== page.match.judged || news.stalled !== page.review.stalled;
     if (moved || news.status !== "waiting") page.update(news);
   }

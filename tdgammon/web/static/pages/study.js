@@ -26,7 +26,7 @@ class StudyPage {
   );
   form = h("section", "card");
   tools = h("section", "card");
-  share = h("div", "row tools");
+  share = h("div", "row tools share");
   editing = false;
   /** @type {string | null} */
   xgid = null;

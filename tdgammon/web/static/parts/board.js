@@ -41,6 +41,8 @@ export class Board {
     element.onpointerleave = () => this.#input?.point?.(null);
     element.oncontextmenu = (event) => this.#input && event.preventDefault();
     element.onmousedown = (event) => event.preventDefault();
+    // A finger on a checker drags it. Anywhere else it scrolls the page.
+    element.addEventListener("touchstart", (event) => this.#press?.side && event.preventDefault(), { passive: false });
     element.onkeydown = (event) => this.#key(event);
   }
 

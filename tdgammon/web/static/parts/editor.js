@@ -128,11 +128,11 @@ export class Editor {
       const change = (/** @type {number} */ face) =>
         this.set({ dice: at ? [dice?.[0] ?? 1, face] : [face, dice?.[1] ?? 1] });
       return choices(
-        at ? "Second die" : "First die",
+        at ? "Other die" : "Dice",
         FACES.map((face) => [face, face]),
         dice?.[at] ?? 0,
         change,
-        "segments bare",
+        "segments",
       );
     };
     /** @type {[string, string][]} */
@@ -157,11 +157,10 @@ export class Editor {
     const scores = { min: 0, max: length - 1 };
     return [
       choices("The decision", moments, dice ? "play" : draft.doubles ? "take" : "double", setMoment, "segments bare"),
-      dice && [die(0), die(1)],
+      dice && h("div", "dice", die(0), die(1)),
       h(
         "div",
-        "fields",
-        field("Playing for", menu("Playing for", lengths, length, setLength)),
+        "fields pairs",
         field(
           "Cube",
           menu(
@@ -172,6 +171,7 @@ export class Editor {
           ),
         ),
         field("Held by", menu("Held by", owners, draft.owner, setOwner)),
+        h("div", "whole", field("Playing for", menu("Playing for", lengths, length, setLength))),
         length > 0 && numberField("Light’s score", draft.my_score, scores, (my_score) => this.set({ my_score })),
         length > 0 &&
           numberField("Dark’s score", draft.their_score, scores, (their_score) => this.set({ their_score })),

@@ -19,6 +19,8 @@ export class Hand {
   /** @type {Promise<unknown>} Input waits its turn, so quick taps each see the board that the last one left. */
   #queue = Promise.resolve();
   #typed = h("input", { placeholder: "Type a move", "aria-label": "Type a move", autocomplete: "off", maxlength: 200 });
+  /** Somebody who typed their last move finds the box ready for the next. */
+  #typing = false;
   form = h("form", { class: "typed", onsubmit: (/** @type {Event} */ event) => this.#submit(event) }, this.#typed);
 
   /** @param {Stage} stage @param {() => unknown} changed @param {(play: string) => unknown} confirmed */
@@ -27,7 +29,10 @@ export class Hand {
     this.changed = changed;
     this.confirmed = confirmed;
     this.#typed.disabled = true;
-    this.#typed.onkeydown = (event) => event.key === "Escape" && this.#typed.blur();
+    this.#typed.onkeydown = (event) => {
+      this.#typing = event.key !== "Escape";
+      if (!this.#typing) this.#typed.blur();
+    };
   }
 
   /** The whole play, once no hop is left to make. */
@@ -62,12 +67,14 @@ export class Hand {
       dice: () => this.#then(async () => void (this.play ? this.confirm() : this.swap())),
     };
     this.#typed.disabled = false;
+    if (this.#typing) this.#typed.focus({ preventScroll: true });
     return this.#then(() => this.#load([]));
   }
 
   end() {
     [this.#turn, this.#state, this.#history, this.#held] = [null, null, [], null];
     this.stage.board.input = null;
+    this.#typed.blur();
     this.#typed.disabled = true;
   }
 
@@ -107,7 +114,10 @@ export class Hand {
     return [
       this.started
         ? button([icon("undo"), "Undo"], () => this.undo(), { title: "U" })
-        : button([icon("swap"), "Swap dice"], () => this.swap(), { title: "A tap moves by the left die. S" }),
+        : button([icon("swap"), "Swap dice"], () => this.swap(), {
+            title: "A tap moves by the left die. S",
+            disabled: !this.#state?.may_swap,
+          }),
       confirm && button(confirm, () => this.confirm(), { class: "primary", disabled: !this.play, title: "Space" }),
     ];
   }
@@ -135,6 +145,7 @@ export class Hand {
 
   /** @param {Hop[] | undefined} hops */
   async #go(hops) {
+    this.#typing = false;
     if (hops && this.#state) await this.#load([...this.#state.hops, ...hops], { undoable: true });
   }
 

@@ -7,6 +7,8 @@ import { faultOf } from "./moves.js";
 
 /** @import { Plot } from "./chart.js" */
 
+const MARKING = "Brackets count even the smallest. The list marks a loss of 0.02 with ?, and of 0.08 with ??.";
+
 /** A player's chances of the match, or points in money play, move by move. @param {Walkthrough} match @param {Stop[]} stops @param {Seat} seat @returns {Plot} */
 export function matchPlot({ length, games }, stops, seat) {
   const points = stops.flatMap(({ game, line }, x) => {
@@ -46,7 +48,7 @@ export function ratings({ summary, names, rules, notes }) {
   );
   return [
     summary && h("table", "figures", h("thead", "", head), h("tbody", "", rows)),
-    summary && h("p", "small quiet", `${summary.legend} The judge is ${summary.judge}. ${rules}`),
+    summary && h("p", "small quiet", `${summary.legend} ${MARKING} The judge is ${summary.judge}. ${rules}`),
     notes.map((note) => h("p", "small", `Note: ${note}.`)),
   ];
 }

@@ -1,7 +1,7 @@
 // Copying a position: as an ID, a link or a picture.
 
 import { post } from "../base/api.js";
-import { button, h, icon, notice } from "../base/dom.js";
+import { button, h, notice } from "../base/dom.js";
 import { prefs } from "../base/prefs.js";
 
 const PICTURE_WIDTH = 1464;
@@ -23,11 +23,12 @@ async function picture(xgid) {
 export function shareButtons(xgid, id) {
   /** @param {string} label @param {() => Promise<void>} write */
   const copier = (label, write) =>
-    button([icon("copy"), label], () => write().then(() => notice(`${label} copied`)), {
+    button(label, () => write().then(() => notice(`${label} copied`)), {
       "aria-label": `Copy ${label}`,
     });
   const { clipboard } = navigator;
   return [
+    h("span", "", "Copy"),
     copier("XGID", () => clipboard.writeText(xgid)),
     copier("gnubg ID", () => clipboard.writeText(id)),
     copier("Picture", () => clipboard.write([new ClipboardItem({ "image/png": picture(xgid) })])),

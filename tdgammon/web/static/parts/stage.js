@@ -3,6 +3,7 @@
 import { post } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { prefs } from "../base/prefs.js";
+import { counted } from "../base/words.js";
 import { Board } from "./board.js";
 
 /** @param {Side} side */
@@ -33,7 +34,7 @@ export class Stage {
   /** @param {Frame} frame @param {number} [milliseconds] */
   show(frame, milliseconds) {
     this.board.show(frame, milliseconds);
-    for (const [at, { pips }] of this.#seats.entries()) fill(pips, `${frame.pips[at]} pips`);
+    for (const [at, { pips }] of this.#seats.entries()) fill(pips, counted(frame.pips[at], "pip"));
   }
 
   /** Show a position to look at. @param {string} xgid @param {{viewer?: number, arrows?: Arrow[]}} [how] */

@@ -1,6 +1,6 @@
 // The verdict on a decision: its grade, the reason, the candidates, and the means to look harder.
 
-import { get, post, remove, sleep } from "../base/api.js";
+import { poll, post, remove } from "../base/api.js";
 import { button, fill, h, notice } from "../base/dom.js";
 import { choiceText, MARKS, percent, signed, whole } from "../base/words.js";
 
@@ -141,9 +141,8 @@ export class Verdict {
       if (looking.signal.aborted) return void remove(address);
       looking.signal.addEventListener("abort", () => remove(address));
       while (news.running) {
-        await sleep(250, looking.signal);
         const games = news.look?.games;
-        news = await get(address, looking.signal);
+        news = await poll(address, 250, looking.signal);
         if (news.look?.games) bar.value = news.look.games;
         if (news.look && (news.look.games !== games || !news.running))
           this.#draw(news.look, news.look.made ?? 0, false);
