@@ -9,19 +9,22 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import IO
 
+import numpy as np
 from msgspec import json
+from numpy.typing import ArrayLike
 
 from tdgammon.agents import NetworkAgent
 from tdgammon.coach.analysis import Report, review_moves, sum_up
-from tdgammon.coach.dice import DiceTally, dice_document, dice_tallies
+from tdgammon.coach.dice import dice_document, dice_figures
 from tdgammon.coach.documents import Document, totals_document
-from tdgammon.coach.progress import Outing, date_of, name_key, regular_of, totals_of
+from tdgammon.coach.progress import Period, Totals, date_of, name_key, regular_of
 from tdgammon.coach.ratings import PlayerReport
 from tdgammon.coach.store import NotFoundError, Store
 from tdgammon.coach.walkthrough import Walkthrough
 from tdgammon.errors import MatchFileError, TDGammonError
 from tdgammon.formats.matches import parse_match
 from tdgammon.game.match import Match
+from tdgammon.vectors import Array
 
 YOUR_NAME = "You"
 PAGE = 50
@@ -52,6 +55,26 @@ def _blunders(walkthrough: Walkthrough) -> Iterator[tuple[str, str, int, int, st
                 made, player = look["candidates"][look["made"]], name_key(walkthrough.match.names[line["seat"]])
                 if made["grade"] == "blunder":
                     yield player, line["xgid"], number, line["step"], line["choice"], made["loss"]
+
+
+def _packed(figures: ArrayLike) -> bytes:
+    """Thousands of these are summed for one view, which as text would be too slow."""
+    return np.array(figures, "<f8").tobytes()
+
+
+def _unpacked(packs: Sequence[bytes]) -> Array:
+    return np.frombuffer(b"".join(packs), "<f8").reshape(len(packs), -1)
+
+
+def _totals(dates: Sequence[str], results: Sequence[int | None], figures: Array) -> Totals:
+    """Of matches in order of date."""
+
+    def report(rows: Array) -> PlayerReport:
+        return PlayerReport.from_figures(YOUR_NAME, rows.sum(axis=0).tolist())
+
+    parts = np.array_split(np.arange(len(dates)), min(len(dates), PERIODS))
+    trend = [Period(dates[part[0]], dates[part[-1]], len(part), report(figures[part])) for part in parts]
+    return Totals(len(dates), results.count(1), results.count(0), report(figures), trend)
 
 
 def safe_name(file: str) -> str:
@@ -190,10 +213,10 @@ class Library(Store):
             if not report:
                 return
             self.query("UPDATE matches SET status = 'done' WHERE id = ?", number)
-            for seat, (player, dice) in enumerate(zip(report.players, dice_tallies(report), strict=True)):
+            for seat, (player, dice) in enumerate(zip(report.players, dice_figures(report), strict=True)):
                 self.query(
                     "UPDATE players SET pr = ?, report = ?, dice = ? WHERE match = ? AND seat = ?",
-                    *(player.pr if player.decisions else None, json.encode(player), json.encode(dice), number, seat),
+                    *(player.pr if player.decisions else None, _packed(player.figures), _packed(dice), number, seat),
                 )
             for blunder in _blunders(walkthrough):
                 self.query("INSERT INTO blunders VALUES (?, ?, ?, ?, ?, ?, ?)", number, *blunder)
@@ -226,13 +249,12 @@ class Library(Store):
         rows = self.query(
             "SELECT date, me.won, me.report, me.dice, other.dice FROM matches "
             "JOIN players me ON me.match = id JOIN players other ON other.match = id AND other.seat != me.seat "
-            "WHERE me.pr IS NOT NULL AND me.key IN (SELECT value FROM json_each(?)) ORDER BY id",
+            "WHERE me.pr IS NOT NULL AND me.key IN (SELECT value FROM json_each(?)) ORDER BY date, id",
             json.encode(mine).decode(),
         )
         document = {"names": self._commonest(), "mine": mine, "waiting": self.waiting(), "totals": None, "dice": None}
         if not rows:
             return document
-        read_report, read_dice = json.Decoder(PlayerReport).decode, json.Decoder(DiceTally).decode
-        outings = [Outing(day, won, read_report(report)) for day, won, report, _, _ in rows]
-        dice = [dice_document([read_dice(row[column]) for row in rows]) for column in (3, 4)]
-        return document | {"totals": totals_document(totals_of(outings, PERIODS)), "dice": dice}
+        dates, results, reports, *sides = zip(*rows, strict=True)
+        dice = [dice_document(_unpacked(side).sum(axis=0)) for side in sides]
+        return document | {"totals": totals_document(_totals(dates, results, _unpacked(reports))), "dice": dice}

@@ -55,20 +55,6 @@ def regular_of(commonest: Sequence[tuple[str, int]], matches: int) -> str | None
     return name if most > max(next_most, matches / 2) else None
 
 
-def totals_of(outings: Sequence[Outing], periods: int = MOST_PERIODS) -> Totals:
-    """Matches without a date come first, in the order given."""
-    outings = sorted(outings, key=lambda outing: outing.date)
-    name, count = outings[0].report.name, min(len(outings), periods)
-    parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
-    trend = [
-        Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
-        for part in parts
-    ]
-    results = Counter(outing.won for outing in outings)
-    total = PlayerReport.total(name, (period.report for period in trend))
-    return Totals(len(outings), results[True], results[False], total, trend)
-
-
 @dataclass
 class Progress:
     """Keeps a few numbers for each match, and none of its moves."""
@@ -90,7 +76,17 @@ class Progress:
         return regular_of(self._commonest(2), self.matches)
 
     def totals(self, name: str) -> Totals:
+        """Matches without a date come first, in the order given."""
         if name_key(name) not in self.outings:
             others = ", ".join(each for each, _ in self._commonest(6)) or "nobody"
             raise SettingError(f"{name} plays in none of these matches. They have {others}")
-        return totals_of(self.outings[name_key(name)])
+        outings = sorted(self.outings[name_key(name)], key=lambda outing: outing.date)
+        name, count = outings[0].report.name, min(len(outings), MOST_PERIODS)
+        parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
+        trend = [
+            Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
+            for part in parts
+        ]
+        results = Counter(outing.won for outing in outings)
+        total = PlayerReport.total(name, (period.report for period in trend))
+        return Totals(len(outings), results[True], results[False], total, trend)

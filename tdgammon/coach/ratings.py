@@ -1,7 +1,7 @@
 """A player's decisions summed up as a Performance Rating, over one match or many."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, field
 from typing import get_args
 
 from tdgammon.coach.verdicts import Topic, Verdict
@@ -65,6 +65,16 @@ class PlayerReport:
             for topic, tally in report.topics.items():
                 total._add(topic, tally)
         return total
+
+    @property
+    def figures(self) -> list[float]:
+        """The counts that add up over matches. The library stores them, so a new one must come last."""
+        return [self.blunders, *(figure for tally in self.topics.values() for figure in astuple(tally))]
+
+    @classmethod
+    def from_figures(cls, name: str, figures: Sequence[float]) -> "PlayerReport":
+        tallies = map(Tally, map(int, figures[1::3]), map(int, figures[2::3]), figures[3::3])
+        return cls(name, dict(zip(TOPICS, tallies, strict=True)), int(figures[0]))
 
     @property
     def decisions(self) -> int:

@@ -46,7 +46,14 @@ class _GameReplay:
             elif not (self.board_is_lost and entry.kind in ("move", "roll")):
                 self._settle_double()
                 self._turn(entry)
-        if self.game.state.redoubles and not self.game.is_over and self.record.result:
+        state, result = self.game.state, self.record.result
+        # Points that the taken cube cannot give show a resignation in place of an answer.
+        if (
+            state.redoubles
+            and not self.game.is_over
+            and result
+            and not (result.points or 0) % (2 * state.situation.cube)
+        ):
             self._settle_double()
         self._finish(self.record.result or Result(None, None, self.line), following_scores)
 

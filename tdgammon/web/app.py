@@ -1,5 +1,6 @@
 """The app: every address that it answers, and the threads that do the work."""
 
+import gc
 import mimetypes
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -46,6 +47,8 @@ class _Preparation:
                 prepare()
         finally:
             self.stage = None
+            # The compiler leaves so many objects that each full collection would hold up a move.
+            gc.freeze()
 
     def status(self) -> Document:
         return {"preparing": self.stage, "max_bytes": MAX_BYTES, "suffixes": SUFFIXES}

@@ -26,7 +26,7 @@ class TooLargeError(TDGammonError):
 
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, StaleError: 409, TooLargeError: 413}
 _STATUSES |= {TDGammonError: 400, msgspec.MsgspecError: 400, OverflowError: 400, UnicodeError: 400}
-_STATUSES |= {ClientDisconnect: 400, sqlite3.OperationalError: 507, OSError: 507}
+_STATUSES |= {ClientDisconnect: 400, sqlite3.DatabaseError: 507, OSError: 507}
 
 
 def _json(document: object, status: int = 200) -> Response:

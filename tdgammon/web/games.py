@@ -235,6 +235,8 @@ class Games(Store):
 def _action(state: State, change: Change) -> Action:
     action = Action(change.kind, YOU, points=change.points)  # type: ignore[arg-type]
     state.check(action)
+    if change.kind == "resign" and state.phase is Phase.DOUBLED:
+        raise IllegalPlayError("to give up after a double, pass it")
     return (
         action._replace(play=state.position.parse_play(change.play, state.dice or ()))
         if change.kind == "play"
@@ -252,6 +254,7 @@ def _document(row: Document, match: Match, mirrored: bool) -> Document:
         picture = picture._replace(their_turn=True, dice=sorted(last.state.dice or (), reverse=True))
     if game.is_over:
         picture, words = picture._replace(dice=()), ending(state, name)
+    sizes = LOSSES if state.situation.gammons_count else [1]
     return frame(picture) | {
         "version": row["version"],
         "begun": row["version"] > 1,
@@ -267,6 +270,6 @@ def _document(row: Document, match: Match, mirrored: bool) -> Document:
         "words": offer_text(state, name) if state.phase is Phase.DOUBLED else words,
         "landed": [hop.target for hop in last.action.play.hops] if last and last.action.play else [],
         "may_undo": bool(table.last_choice(YOU)),
-        "resignations": [{"name": loss, "points": state.worth(size)} for size, loss in LOSSES.items()],
+        "resignations": [{"name": LOSSES[size], "points": state.worth(size)} for size in sizes],
         "moves": list(game_lines(game)),
     }

@@ -150,7 +150,7 @@ export function dialog(title, content) {
 export function ask(title, text, answers) {
   dialog(title, (close) => {
     const buttons = answers.map(([label, act]) => button(label, () => [close(), act()], { class: "danger" }));
-    return [h("p", "quiet", text), h("div", "row end", button("Cancel", close), buttons)];
+    return [h("p", "quiet", text), h("div", "row end", buttons, button("Cancel", close, { autofocus: true }))];
   });
 }
 

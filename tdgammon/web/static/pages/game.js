@@ -43,7 +43,7 @@ class GamePage {
       this.stage.side,
       h("section", "card", this.title, this.words, this.tools),
       this.verdict.element,
-      h("section", "card grow", this.sheet, foot),
+      h("section", "card grow upward", foot, this.sheet),
     );
     const primary = () => (this.may("play") && !this.doubted ? this.hand.confirm() : this.#press(".primary"));
     /** @param {string} kind */
@@ -84,7 +84,7 @@ class GamePage {
     fill(
       this.sheet,
       scoreSheet(game.moves, (line, content, name) =>
-        h("a", { class: name, href: `/study/${line.xgid}`, tabindex: -1 }, content),
+        h("a", { class: name, href: `/study/${line.xgid}`, title: "Study this position" }, content),
       ),
     );
     this.sheet.scrollTop = this.sheet.scrollHeight;
@@ -152,7 +152,7 @@ class GamePage {
       this.tools,
       button([icon("hint"), "Hint"], () => this.hint(), { disabled: idle || game.over, title: "H" }),
       button([icon("undo"), "Take back"], () => this.act({ kind: "undo" }), { disabled: idle || !game.may_undo }),
-      button([icon("flag"), "Resign"], () => this.#resign(), { disabled: idle || game.over }),
+      button([icon("flag"), "Resign"], () => this.#resign(), { disabled: idle || game.over || this.may("drop") }),
     );
   }
 

@@ -48,7 +48,7 @@ function starter(runs, shown) {
 
 class RunView {
   stage = new Stage();
-  head = h("div", "row spread");
+  head = h("div", "row spread tight");
   chart = new Chart("Points a game against pubeval, by games of training", (point) =>
     this.pick(this.run.log[point].games),
   );

@@ -121,8 +121,10 @@ export class Editor {
       ["take", "Take?"],
     ];
     /** @param {string} moment */
-    const setMoment = (moment) =>
-      this.set({ dice: moment === "play" ? [3, 1] : null, doubles: Number(moment === "take") });
+    const setMoment = (moment) => {
+      const owner = moment !== "play" && draft.owner === "nobody" ? "centre" : draft.owner;
+      this.set({ dice: moment === "play" ? [3, 1] : null, doubles: Number(moment === "take"), owner });
+    };
     /** @param {number} at */
     const die = (at) => {
       const change = (/** @type {number} */ face) =>

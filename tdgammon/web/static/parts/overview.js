@@ -26,7 +26,9 @@ export function matchPlot({ length, games }, stops, seat) {
     xMax: stops.length - 1,
     base: length ? 0.5 : 0,
     yTicks: levels.map((level) => [level, length ? percent(level, 0) : level ? signed(level, level % 1 ? 1 : 0) : "0"]),
-    xTicks: stops.flatMap((stop, x) => (stop.game === stops[x - 1]?.game ? [] : [[x, String(stop.game)]])),
+    xTicks: stops.flatMap((stop, x) =>
+      stop.game === stops[x - 1]?.game ? [] : [[x, x ? String(stop.game) : "Game 1"]],
+    ),
   };
 }
 
