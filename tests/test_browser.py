@@ -19,7 +19,8 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         (pytest.fail if os.environ.get("TDGAMMON_TEST_BROWSER") else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield (browser := playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"]))
+        browser.close()
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from tdgammon.coach.library import Library
 from tdgammon.formats.ids import Scene, read_scene
 from tdgammon.formats.matches import parse_match
 from tdgammon.web import boards
-from tdgammon.web.games import Change, Games, NewGame, Seen
+from tdgammon.web.games import Change, Games, NewGame
 from tdgammon.web.runs import Runs
 
 
@@ -89,13 +89,13 @@ def test_a_saved_game_is_the_game_as_it_stood(tmp_path, expert, rules):
         elif chance < 0.2 and not game["over"] and "drop" not in game["options"]:
             change |= {"kind": "resign", "points": rng.randint(1, len(game["resignations"]))}
         game = games.change(Change(**change), number)
-        assert open_games(tmp_path, expert).open(Seen(), number) | {"scenes": game["scenes"]} == game
+        assert open_games(tmp_path, expert).open(boards.Facing(), number) | {"scenes": game["scenes"]} == game
 
 
 def test_a_stored_game_keeps_opening(tmp_path, expert):
     shutil.copytree(FIXTURES / "app-data", tmp_path, dirs_exist_ok=True)
     games = open_games(tmp_path, expert)
-    game = games.open(Seen(), 1)
+    game = games.open(boards.Facing(), 1)
     assert (game["name"], game["rules"], game["moves"][0]["choice"]) == ("Pubeval", "money play", "8/5 6/5")
     assert games.change(Change(game["version"], "undo"), 1)["xgid"] == OPENING_31
 

@@ -42,10 +42,13 @@ def _choice(verdict: Verdict, candidate: Candidate, explain: bool) -> Document:
 
 def look_document(verdict: Verdict, chosen: bool = True, all_reasons: bool = True) -> Document:
     """`made` is the place of the choice made among the candidates, or None if nothing was `chosen`."""
+    # A ranking puts the plays that were judged deepest first, which in a column of figures looks like disorder.
+    best, *others = verdict.candidates
+    candidates = [best, *sorted(others, key=lambda each: -each.equity)]
     return {
         "topic": verdict.topic,
-        "made": verdict.candidates.index(verdict.made) if chosen else None,
-        "candidates": [_choice(verdict, each, all_reasons or each is verdict.made) for each in verdict.candidates],
+        "made": candidates.index(verdict.made) if chosen else None,
+        "candidates": [_choice(verdict, each, all_reasons or each is verdict.made) for each in candidates],
     }
 
 

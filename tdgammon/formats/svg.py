@@ -172,8 +172,9 @@ class Picture(NamedTuple):
         mine, theirs = self.checkers.mine, self.checkers.theirs
         label = f"Position {self.checkers.id}" if isinstance(self.checkers, Position) else "A position"
         parts = [_backdrop(self.their_numbers, self.mirrored), *(self._zones() if self.zones else ())]
-        parts += [*self._side(theirs, False), *self._side(mine, True), *self._cube(), *self._dice()]
+        parts += [*self._side(theirs, False), *self._side(mine, True)]
         parts += (part for kind, play in self.arrows for part in self._arrows(kind, play))
+        parts += [*self._cube(), *self._dice()]
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
             f'role="{"group" if self.zones else "img"}" aria-label="{label}" font-family="system-ui, sans-serif" '

@@ -72,13 +72,14 @@ def create_app(data: Path, runs_folder: Path, judge_name: str) -> Starlette:
     judging.submit(kept.keep_reviewing)
     routes: list[BaseRoute] = [
         endpoint("GET /status", managing, preparation.status),
+        endpoint("GET /boards/start", reading, boards.start, boards.Facing),
         endpoint("POST /boards/view", drawing, boards.view, boards.View),
         endpoint("POST /boards/hand", drawing, boards.hand, boards.Hand),
         endpoint("POST /boards/read", drawing, boards.read, boards.Pasted),
         endpoint("POST /boards/set-up", drawing, boards.set_up, boards.Draft),
         endpoint("GET /games", reading, played.lobby),
         endpoint("POST /games", playing, played.create, games.NewGame),
-        endpoint("GET /games/{number:int}", playing, played.open, games.Seen),
+        endpoint("GET /games/{number:int}", playing, played.open, boards.Facing),
         endpoint("POST /games/{number:int}", playing, played.change, games.Change),
         endpoint("DELETE /games/{number:int}", playing, played.delete),
         endpoint("POST /looks", judging, judged.look, looks.Asked),

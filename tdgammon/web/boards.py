@@ -21,6 +21,10 @@ Arrows = Annotated[list[tuple[Literal["plain", "best", "worse"], str]], Meta(max
 Counts = Annotated[list[Annotated[int, Meta(ge=0, le=CHECKERS)]], Meta(min_length=BAR + 1, max_length=BAR + 1)]
 
 
+class Facing(Struct):
+    mirrored: bool = False  # Home is on the left.
+
+
 class View(Struct):
     """An XGID has player 0 on roll, and `viewer` is the player at the bottom."""
 
@@ -101,6 +105,12 @@ def view(asked: View) -> Document:
     state = find_question(asked.xgid).state
     picture = picture_of(state, asked.viewer, asked.mirrored)
     return frame(picture._replace(arrows=_arrows(state, asked.arrows), their_numbers=picture.their_turn))
+
+
+def start(facing: Facing) -> Document:
+    """The starting position. It needs no kernel, and so is there at once on a first run."""
+    position = Position.start()
+    return frame(Picture(Checkers(position.mine, position.theirs), MONEY_GAME, mirrored=facing.mirrored))
 
 
 def _with_typed(partial: PartialPlay, text: str) -> PartialPlay:

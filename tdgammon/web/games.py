@@ -26,7 +26,7 @@ from tdgammon.game.match import Match, Step, match_from
 from tdgammon.game.partial import PartialPlay
 from tdgammon.game.state import LOSSES, Action, Phase, State, on_roll
 from tdgammon.table import SeededDice, Table
-from tdgammon.web.boards import frame, picture_of, read_state
+from tdgammon.web.boards import Facing, frame, picture_of, read_state
 from tdgammon.web.runs import Runs
 
 OPPONENTS = {name: f"Makes errors as people do, at a PR of about {level.pr}" for name, level in LEVELS.items()} | {
@@ -64,10 +64,6 @@ class Change(Struct):
     play: str = ""
     points: int = 0
     tutor: bool = False
-    mirrored: bool = False
-
-
-class Seen(Struct):
     mirrored: bool = False
 
 
@@ -186,10 +182,10 @@ class Games(Store):
             raise StaleError("this game has moved on in another tab")
         self._keep(number, version + 1, match)
 
-    def open(self, seen: Seen, number: int) -> Document:
+    def open(self, facing: Facing, number: int) -> Document:
         match = self._take(row := self._row(number))
         self._keep(number, row["version"], match)
-        return _document(row, match, seen.mirrored)
+        return _document(row, match, facing.mirrored)
 
     def change(self, change: Change, number: int) -> Document:
         """The game after the person's action and all that follows, with `scenes` to show on the way.
@@ -237,11 +233,9 @@ def _action(state: State, change: Change) -> Action:
     state.check(action)
     if change.kind == "resign" and state.phase is Phase.DOUBLED:
         raise IllegalPlayError("to give up after a double, pass it")
-    return (
-        action._replace(play=state.position.parse_play(change.play, state.dice or ()))
-        if change.kind == "play"
-        else action
-    )
+    if change.kind == "play":
+        return action._replace(play=state.position.parse_play(change.play, state.dice or ()))
+    return action
 
 
 def _document(row: Document, match: Match, mirrored: bool) -> Document:

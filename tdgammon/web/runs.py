@@ -133,7 +133,7 @@ class Runs:
             return document | {"games": 0, "settings": None, "log": [], "ages": []}
         folder = self._folder(name)
         latest = load_checkpoint(folder / LATEST)
-        progress = job.news if job and running else {"games": latest.games, "log": _log(folder)}
+        progress: Document = job.news if job and running else {"games": latest.games, "log": _log(folder)}
         ages = [age for age in _ages(folder) if age <= progress["games"]]
         return document | progress | {"settings": latest.settings, "ages": ages}
 

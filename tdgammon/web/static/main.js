@@ -22,7 +22,7 @@ async function tellOfCompiling() {
   /** @type {Status} */
   let status = await get("/status");
   while (status.preparing) {
-    notice(`Compiling ${status.preparing} for this machine. Later starts are instant.`, "busy");
+    notice(`Compiling ${status.preparing}  for this machine, just this once`, "busy");
     await sleep(500);
     status = await get("/status");
   }

@@ -14,8 +14,8 @@ export class ServerError extends Error {
 export async function request(path, options) {
   const response = await fetch(`/api${path}`, options).catch(() => null);
   options.signal?.throwIfAborted();
-  if (!response) throw new ServerError("tdgammon is not running. Start it again with `tdgammon web`: all is saved.", 0);
-  const answer = await response.json().catch(() => ({ error: `tdgammon failed, with status ${response.status}` }));
+  if (!response) throw new ServerError("The server has stopped. All is saved: start tdgammon web again.", 0);
+  const answer = await response.json().catch(() => ({ error: `The server failed, with status ${response.status}` }));
   options.signal?.throwIfAborted();
   if (!response.ok) throw new ServerError(answer.error, response.status);
   return answer;
@@ -37,7 +37,10 @@ export async function sleep(milliseconds, signal) {
   signal?.throwIfAborted();
 }
 
-/** Ask again after a wait, and keep asking while the server is away. @param {string} path @param {number} milliseconds @param {AbortSignal} signal */
+/**
+ * Ask again after a wait, and keep asking while the server is away.
+ * @param {string} path @param {number} milliseconds @param {AbortSignal} signal
+ */
 export async function poll(path, milliseconds, signal) {
   for (;;) {
     await sleep(milliseconds, signal);

@@ -103,7 +103,11 @@ export function toggle(label, checked, change) {
 
 /**
  * One of a few values, as a row of radio buttons.
- * @template T @param {string} label @param {[T, Child][]} options @param {T} chosen @param {(value: T) => unknown} change
+ * @template T
+ * @param {string} label
+ * @param {[T, Child][]} options
+ * @param {T} chosen
+ * @param {(value: T) => unknown} change
  */
 export function choices(label, options, chosen, change, look = "segments") {
   const radios = options.map(([value, text]) => {
@@ -118,7 +122,13 @@ export function choices(label, options, chosen, change, look = "segments") {
   return h("fieldset", look, h("legend", "", label), h("div", "", radios));
 }
 
-/** @template T @param {string} label @param {[T, string][]} options @param {T} chosen @param {(value: T) => unknown} change */
+/**
+ * @template T
+ * @param {string} label
+ * @param {[T, string][]} options
+ * @param {T} chosen
+ * @param {(value: T) => unknown} change
+ */
 export function menu(label, options, chosen, change) {
   const onchange = () => change(options[select.selectedIndex][0]);
   const items = options.map(([value, text]) => h("option", { selected: value === chosen }, text));
@@ -154,7 +164,10 @@ export function ask(title, text, answers) {
   });
 }
 
-/** A passing message, which replaces the last of its kind. @param {string} text @param {"good" | "bad" | "busy"} kind */
+/**
+ * A passing message, which replaces the last of its kind.
+ * @param {string} text @param {"good" | "bad" | "busy"} kind
+ */
 export function notice(text, kind = "good") {
   const old = document.querySelector(`#notices .${kind}`);
   if (kind === "busy" && old?.textContent === text) return;
@@ -164,7 +177,10 @@ export function notice(text, kind = "good") {
   if (kind !== "busy") setTimeout(() => element.remove(), kind === "bad" ? 6000 : 2000);
 }
 
-/** The page's keys, which leave alone whatever a control or a dialog needs. @param {AbortSignal} signal @param {Record<string, () => unknown>} actions */
+/**
+ * The page's keys, which leave alone whatever a control or a dialog needs.
+ * @param {AbortSignal} signal @param {Record<string, () => unknown>} actions
+ */
 export function keys(signal, actions) {
   /** @param {KeyboardEvent} event */
   const press = (event) => {

@@ -42,7 +42,10 @@ export function go(address) {
   render();
 }
 
-/** Keep the address in step with a page that changes itself. @param {string} address */
+/**
+ * Keep the address in step with a page that changes itself.
+ * @param {string} address
+ */
 export const setAddress = (address) => history.replaceState(null, "", address);
 
 /** @param {typeof pages} sections */

@@ -65,7 +65,10 @@ class GamePage {
     return !this.busy && !this.game.review && this.game.options.includes(kind);
   }
 
-  /** Another tab may have played on. @param {boolean} always */
+  /**
+   * Another tab may have played on.
+   * @param {boolean} always
+   */
   async reload(always) {
     /** @type {Game} */
     const game = await get(`${this.address}?mirrored=${prefs.mirrored}`, this.signal);
@@ -80,7 +83,7 @@ class GamePage {
     hand.end();
     stage.seat(["You", game.name], game.scores, game.length);
     fill(this.title, `${capital(game.rules)} · Game ${game.game}`);
-    fill(this.words, game.words || (game.over ? "" : "Your turn."));
+    fill(this.words, game.words || (game.over || !game.begun ? "" : "Your turn."));
     fill(
       this.sheet,
       scoreSheet(game.moves, (line, content, name) =>
@@ -221,7 +224,10 @@ class GamePage {
     }
   }
 
-  /** Show what followed the person's action, at the pace that they chose. @param {Game} game */
+  /**
+   * Show what followed the person's action, at the pace that they chose.
+   * @param {Game} game
+   */
   async #playOut(game) {
     const scenes = game.scenes ?? [];
     this.hand.end();

@@ -131,8 +131,7 @@ function nothingYet({ names, waiting }) {
     h("a", { class: "button primary", href: "/play" }, "Play a match"),
     h("a", { class: "button", href: "/review" }, "Add your matches"),
   ];
-  const text =
-    "Your rating over time, the kinds of decision that cost you most, the dice for both sides, and your own blunders to practise.";
+  const text = "Your rating over time, the decisions that cost you most, the dice, and your own blunders to practise.";
   return h(
     "div",
     "empty",

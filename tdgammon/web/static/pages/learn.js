@@ -12,7 +12,10 @@ const ABOUT =
   "A small network starts from random weights, knowing only the rules. It plays against itself, and after each move " +
   "nudges its guess toward the next one. That is TD(λ), the way TD-Gammon learned.";
 
-/** Ages run along a log scale, on which 0 stands a little before the first. @param {number} games */
+/**
+ * Ages run along a log scale, on which 0 stands a little before the first.
+ * @param {number} games
+ */
 const along = (games) => Math.log10(Math.max(games, 500) / 500);
 
 /** @param {string[]} runs @param {string | undefined} shown */
@@ -102,7 +105,10 @@ class RunView {
     this.draw();
   }
 
-  /** Draw the run until it stops. @param {string} [order] To stop or to resume. */
+  /**
+   * Draw the run until it stops.
+   * @param {string} [order] To stop or to resume.
+   */
   async follow(order) {
     if (order) await post(`${this.address}/${order}`, {}, this.signal);
     do {
@@ -164,9 +170,8 @@ class RunView {
     if (age === undefined) return;
     Object.assign(this.slider, { max: ages.length - 1, value: ages.indexOf(age), ariaValueText: counted(age, "game") });
     const row = log.find((each) => each.games === age);
-    const score =
-      row &&
-      ` it wins ${percent(row.win_rate, 0)}, and scores ${signed(row.points_per_game, 2)} ± ${row.points_per_game_ci95.toFixed(2)}`;
+    const points = row && `${signed(row.points_per_game, 2)} ± ${row.points_per_game_ci95.toFixed(2)}`;
+    const score = row && ` it wins ${percent(row.win_rate, 0)}, and scores ${points}`;
     const words = h("p", "", "After ", h("b", "", counted(age, "game")), score);
     if (!aged) return void this.aged.firstChild?.replaceWith(words);
     const href = `/play?${new URLSearchParams({ run: run.name, age: String(age) })}`;

@@ -15,7 +15,7 @@ function dropZone(limits) {
     picker.value = "";
   };
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
-  const kinds = `${limits.suffixes.join(" ")}, up to ${limits.max_bytes / 2 ** 20} MB each. They stay on this computer.`;
+  const kinds = `${limits.suffixes.join(" ")}, up to ${limits.max_bytes / 2 ** 20} MB each. They stay on this machine.`;
   const words = h(
     "div",
     "",

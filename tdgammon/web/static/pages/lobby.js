@@ -5,7 +5,7 @@ import { ask, button, choices, fill, h, iconButton, menu, numberField, toggle } 
 import { prefs, setPrefs } from "../base/prefs.js";
 import { go } from "../base/router.js";
 import { capital, lengthText, relative, whole } from "../base/words.js";
-import { START } from "../parts/editor.js";
+
 import { Stage } from "../parts/stage.js";
 
 const LEVELS = ["beginner", "casual", "club", "master", "expert"];
@@ -136,6 +136,8 @@ export async function lobbyPage({ query, signal, show }) {
   stage.element.classList.add("lobby");
   draw();
   show("Play", stage.element);
-  addEventListener("mirrored", () => stage.view(xgid ?? START), { signal });
-  await stage.view(xgid ?? START);
+  const drawBoard = async () =>
+    xgid ? stage.view(xgid) : stage.show(await get(`/boards/start?mirrored=${prefs.mirrored}`, signal));
+  addEventListener("mirrored", drawBoard, { signal });
+  await drawBoard();
 }

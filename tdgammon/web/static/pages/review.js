@@ -224,9 +224,8 @@ class ReviewPage {
       if (line?.seat === this.seat && faultOf(line)) return this.go(at);
     }
     const { judged, total, names, summary } = this.match;
-    notice(
-      `No ${way > 0 ? "later" : "earlier"} error by ${names[this.seat]}${summary ? "" : `, with ${percent(judged / (total || 1), 0)} reviewed`}`,
-    );
+    const soFar = summary ? "" : `, with ${percent(judged / (total || 1), 0)} reviewed`;
+    notice(`No ${way > 0 ? "later" : "earlier"} error by ${names[this.seat]}${soFar}`);
   }
 }
 

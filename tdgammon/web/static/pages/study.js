@@ -5,13 +5,13 @@ import { button, fill, h, icon, keys } from "../base/dom.js";
 import { prefs } from "../base/prefs.js";
 import { setAddress } from "../base/router.js";
 import { capital } from "../base/words.js";
-import { Editor, START } from "../parts/editor.js";
+import { Editor } from "../parts/editor.js";
 import { Hand } from "../parts/hand.js";
 import { shareButtons } from "../parts/share.js";
 import { Stage } from "../parts/stage.js";
 import { Verdict } from "../parts/verdict.js";
 
-const OPENING = `${START} 31`;
+const OPENING = "XGID=-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10";
 const SETTLING = 150;
 
 /** @param {string} text @returns {Promise<Draft>} */
@@ -77,10 +77,10 @@ class StudyPage {
     const roles = draft.doubles ? ["Light has doubled", "Dark to answer"] : ["Light on roll", "Dark"];
     stage.seat(roles, draft.length ? [draft.my_score, draft.their_score] : [], draft.length);
     fill(this.form, editor.situation());
-    fill(this.share, shown.xgid && shown.id && shareButtons(shown.xgid, shown.id));
+    fill(this.share, shown.xgid && shown.id && shareButtons(shown.xgid, shown.id, draft));
     fill(
       this.tools,
-      editor.tools(() => read(START)),
+      editor.tools(() => read(OPENING)),
     ).hidden = !this.editing;
     this.#drawActions();
     if (this.editing) {

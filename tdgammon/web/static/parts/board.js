@@ -31,6 +31,8 @@ export class Board {
   #input = null;
   /** @type {{point: number, x: number, y: number, side: Side | null, checker?: SVGElement} | null} */
   #press = null;
+  /** @type {number | null} The point that had the keyboard's focus before the picture changed. */
+  #refocus = null;
 
   constructor() {
     const { element } = this;
@@ -83,9 +85,6 @@ export class Board {
       this.#slide(before[side], this.#checkers(side), milliseconds);
   }
 
-  /** @type {number | null} */
-  #refocus = null;
-
   /** @param {Map<string, SVGElement>} before @param {Map<string, SVGElement>} now @param {number} duration */
   #slide(before, now, duration) {
     const gone = [...before].filter(([key]) => !now.has(key));
@@ -95,7 +94,8 @@ export class Board {
       const [from, to] = [place(gone[index][1]), place(checker)];
       const held = new DOMMatrix(gone[index][1].style.transform);
       const start = `translate(${from.x + held.e - to.x}px, ${from.y + held.f - to.y}px)`;
-      checker.parentNode?.append(checker);
+      // It passes over the other checkers, but stays under any arrows.
+      checker.parentNode?.insertBefore(checker, this.element.querySelector(".arrow"));
       checker.animate({ transform: [start, "none"] }, { duration, easing: "ease-in-out" });
     });
   }
@@ -105,7 +105,10 @@ export class Board {
     for (const die of this.#all(".die")) die.classList.add("thrown");
   }
 
-  /** Make these points the ones that the keyboard can reach. @param {Map<number, string>} labels */
+  /**
+   * Make these points the ones that the keyboard can reach.
+   * @param {Map<number, string>} labels
+   */
   offer(labels) {
     for (const zone of this.#all(".zone")) {
       const label = labels.get(data(zone, "point"));
@@ -118,14 +121,20 @@ export class Board {
     this.#refocus = null;
   }
 
-  /** Move the keyboard's focus to the next point on offer. @param {number} way */
+  /**
+   * Move the keyboard's focus to the next point on offer.
+   * @param {number} way
+   */
   focusNext(way) {
     const offered = this.#all(".zone[tabindex]");
     const at = offered.findIndex((zone) => zone.matches(":focus"));
     offered.at(at < 0 ? Math.min(way, 0) : (at + way) % offered.length)?.focus();
   }
 
-  /** Mark the top checkers of these points, one for each time that it is named. @param {string} name @param {Side} side @param {number[]} points */
+  /**
+   * Mark the top checkers of these points, one for each time that it is named.
+   * @param {string} name @param {Side} side @param {number[]} points
+   */
   mark(name, side, points) {
     for (const checker of this.#all(`.${name}`)) checker.classList.remove(name);
     for (const point of points) {

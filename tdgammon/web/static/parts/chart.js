@@ -13,7 +13,10 @@ import { fill, h, svg } from "../base/dom.js";
  * @property {number} [cursor] An x to mark.
  */
 
-/** Round values that span a range in a few steps. @param {number} low @param {number} high */
+/**
+ * Round values that span a range in a few steps.
+ * @param {number} low @param {number} high
+ */
 export function ticks(low, high) {
   const rough = Math.max(high - low, 0.01) / 4;
   const power = 10 ** Math.floor(Math.log10(rough));

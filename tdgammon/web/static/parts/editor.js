@@ -6,11 +6,13 @@ import { chip } from "./stage.js";
 
 /** @import { Input } from "./board.js" */
 
-export const START = "XGID=-b----E-C---eE---c-e----B-:0:0:1:00:0:0:0:0:10";
 const FACES = [1, 2, 3, 4, 5, 6];
 const CUBES = Array.from({ length: 13 }, (_, power) => 2 ** power);
 
-/** A side's counts, and where in them a point of the board is. @param {Draft} draft @param {Side} side @param {number} point @returns {[number[], number]} */
+/**
+ * A side's counts, and where in them a point of the board is.
+ * @param {Draft} draft @param {Side} side @param {number} point @returns {[number[], number]}
+ */
 const slot = (draft, side, point) =>
   side === "light" ? [draft.mine, point] : [draft.theirs, point === BAR || point === OFF ? point : BAR - point];
 
@@ -20,7 +22,10 @@ function countAt(draft, side, point) {
   return counts[at];
 }
 
-/** Any checkers of the other side that were there go off the board. @param {Draft} draft @param {Side} side @param {number} source @param {number} target */
+/**
+ * Any checkers of the other side that were there go off the board.
+ * @param {Draft} draft @param {Side} side @param {number} source @param {number} target
+ */
 function shift(draft, side, source, target) {
   const other = side === "light" ? "dark" : "light";
   while (target !== BAR && target !== OFF && countAt(draft, other, target)) shift(draft, other, target, OFF);

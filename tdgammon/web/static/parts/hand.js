@@ -103,7 +103,10 @@ export class Hand {
     });
   }
 
-  /** Arrows show only while no checker has moved. @param {Arrow[]} arrows @param {boolean} restart */
+  /**
+   * Arrows show only while no checker has moved.
+   * @param {Arrow[]} arrows @param {boolean} restart
+   */
   point(arrows, restart) {
     if (this.#turn) this.#turn.arrows = arrows;
     return restart ? this.restart() : this.redraw();

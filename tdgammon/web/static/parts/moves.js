@@ -4,7 +4,10 @@ import { h } from "../base/dom.js";
 import { choiceText, MARKS } from "../base/words.js";
 import { madeOf } from "./verdict.js";
 
-/** The grade of a move that was an error or worse. @param {Line | undefined} line */
+/**
+ * The grade of a move that was an error or worse.
+ * @param {Line | undefined} line
+ */
 export function faultOf(line) {
   const grade = madeOf(line?.look)?.grade;
   return grade === "error" || grade === "blunder" ? grade : null;
@@ -24,7 +27,10 @@ export function scoreSheet(lines, cell) {
   });
 }
 
-/** Bring a move into sight without scrolling the page. @param {HTMLElement} list @param {HTMLElement} item */
+/**
+ * Bring a move into sight without scrolling the page.
+ * @param {HTMLElement} list @param {HTMLElement} item
+ */
 export function reveal(list, item) {
   const [top, margin] = [item.offsetTop - list.scrollTop, 2 * item.offsetHeight];
   if (top < margin || top > list.clientHeight - margin) list.scrollTop = item.offsetTop - list.clientHeight / 2;

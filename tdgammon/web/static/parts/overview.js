@@ -9,7 +9,10 @@ import { faultOf } from "./moves.js";
 
 const MARKING = "Brackets count even the smallest. The list marks a loss of 0.02 with ?, and of 0.08 with ??.";
 
-/** A player's chances of the match, or points in money play, move by move. @param {Walkthrough} match @param {Stop[]} stops @param {Seat} seat @returns {Plot} */
+/**
+ * A player's chances of the match, or points in money play, move by move.
+ * @param {Walkthrough} match @param {Stop[]} stops @param {Seat} seat @returns {Plot}
+ */
 export function matchPlot({ length, games }, stops, seat) {
   const points = stops.flatMap(({ game, line }, x) => {
     if (line?.standing === undefined) return [];

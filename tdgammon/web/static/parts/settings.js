@@ -13,7 +13,12 @@ const KEYS = [
   ["F", "See a review from the other side"],
 ];
 
-/** @template {keyof typeof prefs} Name @param {string} label @param {Name} name @param {[(typeof prefs)[Name], string][]} options */
+/**
+ * @template {keyof typeof prefs} Name
+ * @param {string} label
+ * @param {Name} name
+ * @param {[(typeof prefs)[Name], string][]} options
+ */
 const setting = (label, name, options) => choices(label, options, prefs[name], (value) => setPrefs({ [name]: value }));
 
 function openSettings() {

@@ -23,7 +23,10 @@ export class Stage {
   centre = h("section", "centre", this.#seats[1].element, this.board.element, this.#seats[0].element, this.actions);
   element = h("div", "stage", this.centre, this.side);
 
-  /** The player at the bottom comes first. @param {string[]} names @param {number[]} [scores] */
+  /**
+   * The player at the bottom comes first.
+   * @param {string[]} names @param {number[]} [scores]
+   */
   seat(names, scores = [], length = 0) {
     this.#seats.forEach(({ name, score }, at) => {
       fill(name, names[at]);
@@ -37,7 +40,10 @@ export class Stage {
     for (const [at, { pips }] of this.#seats.entries()) fill(pips, counted(frame.pips[at], "pip"));
   }
 
-  /** Show a position to look at. @param {string} xgid @param {{viewer?: number, arrows?: Arrow[]}} [how] */
+  /**
+   * Show a position to look at.
+   * @param {string} xgid @param {{viewer?: number, arrows?: Arrow[]}} [how]
+   */
   async view(xgid, how = {}) {
     this.show(await post("/boards/view", { xgid, mirrored: prefs.mirrored, ...how }));
   }

@@ -25,7 +25,10 @@ async function upload(file, limits) {
   }
 }
 
-/** One good file leads straight to its review. @param {File[]} files */
+/**
+ * One good file leads straight to its review.
+ * @param {File[]} files
+ */
 export async function addFiles(files) {
   if (uploads.done === uploads.total) Object.assign(uploads, { total: 0, done: 0, added: 0, known: 0, problems: [] });
   uploads.total += files.length;
@@ -42,7 +45,10 @@ export async function addFiles(files) {
   }
 }
 
-/** A file, or the match files in a folder and below it. @param {FileSystemEntry} entry @param {string[]} suffixes @returns {Promise<File[]>} */
+/**
+ * A file, or the match files in a folder and below it.
+ * @param {FileSystemEntry} entry @param {string[]} suffixes @returns {Promise<File[]>}
+ */
 async function filesIn(entry, suffixes) {
   if (entry.isFile)
     return [await new Promise((done, fail) => /** @type {FileSystemFileEntry} */ (entry).file(done, fail))];

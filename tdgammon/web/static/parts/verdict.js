@@ -2,12 +2,15 @@
 
 import { poll, post, remove } from "../base/api.js";
 import { button, fill, h, notice } from "../base/dom.js";
-import { choiceText, MARKS, percent, signed, whole } from "../base/words.js";
+import { choiceText, counted, MARKS, percent, signed, whole } from "../base/words.js";
 
 const ROLLOUT_GAMES = 1296;
 const TITLES = { best: "Best", close: "Close to the best", error: "Error", blunder: "Blunder" };
 
-/** The candidate that was chosen, if any was. @param {Look | undefined} look */
+/**
+ * The candidate that was chosen, if any was.
+ * @param {Look | undefined} look
+ */
 export const madeOf = (look) => (look && look.made !== null ? look.candidates[look.made] : undefined);
 
 /** @param {Grade} grade */
@@ -47,12 +50,15 @@ function chances(each) {
   return h("div", "chances", bar, wins, side("Loses", [1 - each.win, each.lose_gammon, each.lose_backgammon]));
 }
 
+/** @param {Candidate} each */
+const pliesText = (each) => counted(each.plies ?? 0, "ply", "plies");
+
 /** @param {Look} look @param {Candidate} each */
 function depth(look, each) {
   if (look.games) return `Rollout, ${whole(look.games)} games each, with 95% intervals`;
   if (each.plies === undefined)
     return look.double_take === undefined ? "" : `After a take: ${signed(look.double_take)}`;
-  const plies = `${each.plies} ${each.plies === 1 ? "ply" : "plies"}`;
+  const plies = pliesText(each);
   return each.exact ? "Exact" : each.games ? `${plies} and ${each.games} short rollouts` : plies;
 }
 
@@ -65,7 +71,10 @@ export class Verdict {
   /** @type {AbortController | null} */
   #looking = null;
 
-  /** @param {AbortSignal} signal @param {(arrows: Arrow[], picked: boolean) => unknown} point Draws arrows on the board. */
+  /**
+   * @param {AbortSignal} signal
+   * @param {(arrows: Arrow[], picked: boolean) => unknown} point Draws arrows on the board.
+   */
   constructor(signal, point) {
     this.point = point;
     signal.addEventListener("abort", () => this.#looking?.abort());
@@ -102,7 +111,13 @@ export class Verdict {
     const rows = look.candidates.map((each, place) =>
       button(
         [
-          h("span", "choice", choiceText(each.choice), place === look.made && h("small", "", "played")),
+          h(
+            "span",
+            "choice",
+            choiceText(each.choice),
+            place === look.made && h("small", "", "played"),
+            (each.plies ?? 0) < (best.plies ?? 0) && !each.exact && h("small", "", pliesText(each)),
+          ),
           h("span", "", signed(each.equity), each.ci95 ? h("small", "", `±${each.ci95.toFixed(3)}`) : null),
           h("span", `gap ${each.grade}`, place ? signed(-each.loss) : "best"),
         ],
