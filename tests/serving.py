@@ -8,7 +8,8 @@ import time
 
 from conftest import COMMAND
 
-# Zoé's 24/20 passes up the best opening roll there is, and her 6-1 the next best. Any judge calls both blunders.
+# Zoé's 24/20 passes up the best opening roll there is, and her 6-1 the next best. Her double is far too early.
+# Any judge calls all three blunders.
 BLUNDERS = """; [EventDate "2024.03.09"]
  5 point match
 
@@ -21,7 +22,7 @@ BLUNDERS = """; [EventDate "2024.03.09"]
  Game 2
  Zoé : 1                        Bob : 0
   1) 61: 8/2 6/5                 55: 13/3 13/3
-  2) 22: 13/11(2) 6/4(2)
+  2) 22:
 """
 OPENING_31 = "XGID=-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10"
 

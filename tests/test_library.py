@@ -104,6 +104,7 @@ def test_verdicts_can_be_read_as_they_come_and_a_match_on_show_goes_first(librar
         library.hurry(2)
 
     monkeypatch.setattr(library_module, "_SECONDS_BETWEEN_SAVES", -1)
+    monkeypatch.setattr(library_module, "_SAVES_APART", -1)
     monkeypatch.setattr(library, "_save", watched)
     before = json.loads(library.walkthrough(2))
     library.review_waiting(expert, 1)

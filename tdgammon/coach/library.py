@@ -33,6 +33,8 @@ _LISTED_NAMES = 40
 # Matches with fewer moves than this can be alike by chance, so their players' names tell them apart.
 _FEW_MOVES = 20
 _SECONDS_BETWEEN_SAVES = 0.4
+# A long match takes long to save, so saves are also this many times as far apart as they are long.
+_SAVES_APART = 20
 
 
 def _digest(match: Match) -> str:
@@ -199,8 +201,7 @@ class Library(Store):
                 if self._next_waiting() != number:
                     return
                 self._save(number, walkthrough, None)
-                # A long match takes long to save, and so is saved less often.
-                due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
+                due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, _SAVES_APART * (time.monotonic() - now))
         walkthrough.finish(report := sum_up(walkthrough.match, judge.name, moves))
         self._save(number, walkthrough, report)
 
