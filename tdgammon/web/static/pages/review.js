@@ -150,11 +150,15 @@ class ReviewPage {
     /** @param {string} address @param {Child} content @param {string} name */
     const cell = (address, content, name) =>
       button(content, () => this.go(places.get(address) ?? 0), { class: name, tabindex: -1, "data-key": address });
-    const games = match.games.map((game, at) => [
-      h("h3", "", `Game ${at + 1}`, h("span", "quiet", `${game.scores.join("–")}${game.crawford ? ", Crawford" : ""}`)),
-      scoreSheet(game.moves, (line, content, name) => cell(`${at + 1}/${line.step}`, content, name)),
-      cell(`${at + 1}/end`, resultText(match, game), "move ending"),
-    ]);
+    const games = match.games.map((game, at) => {
+      const score = h("span", "quiet", game.scores.join("–"), game.crawford && ", Crawford");
+      const moves = scoreSheet(game.moves, (line, content, name) => cell(`${at + 1}/${line.step}`, content, name));
+      return [
+        h("h3", "", `Game ${at + 1}`, score),
+        moves,
+        cell(`${at + 1}/end`, resultText(match, game), "move ending"),
+      ];
+    });
     fill(this.sheet, games);
   }
 

@@ -15,7 +15,7 @@ export function faultOf(line) {
 
 /** @param {Line[]} lines @param {(line: Line, content: Child, name: string) => HTMLElement} cell */
 export function scoreSheet(lines, cell) {
-  return lines.map((line, at) => {
+  const cells = lines.map((line, at) => {
     const [fault, before] = [faultOf(line), lines[at - 1]];
     const content = [
       line.dice && h("span", "roll", line.dice.join("")),
@@ -25,6 +25,10 @@ export function scoreSheet(lines, cell) {
     const opensRow = !before || before.seat >= line.seat;
     return [opensRow && h("span", "number", line.number), cell(line, content, `move seat-${line.seat} ${fault ?? ""}`)];
   });
+  const element = h("div", "moves", cells);
+  // A game that is out of sight is not laid out, and this stands for its height.
+  element.style.setProperty("--rows", String(element.querySelectorAll(".number").length));
+  return element;
 }
 
 /**
@@ -32,6 +36,6 @@ export function scoreSheet(lines, cell) {
  * @param {HTMLElement} list @param {HTMLElement} item
  */
 export function reveal(list, item) {
-  const [top, margin] = [item.offsetTop - list.scrollTop, 2 * item.offsetHeight];
-  if (top < margin || top > list.clientHeight - margin) list.scrollTop = item.offsetTop - list.clientHeight / 2;
+  const [top, margin] = [item.getBoundingClientRect().top - list.getBoundingClientRect().top, 2 * item.offsetHeight];
+  if (top < margin || top > list.clientHeight - margin) list.scrollTop += top - list.clientHeight / 2;
 }
