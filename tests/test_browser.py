@@ -84,6 +84,7 @@ def test_play_by_mouse_with_the_tutor_and_a_hint_and_resume_after_a_kill(visit, 
     press(page, "Play")
     expect(page.locator(".movable")).to_have_count(4)
     point(page, 24).hover()
+    expect(page.locator(".landing")).to_have_count(3)
     assert {each.get_attribute("data-point") for each in page.locator(".landing").all()} == {"23", "21", "20"}
     point(page, 13).click()
     expect(checkers(page, 10)).to_have_count(1)
@@ -100,6 +101,7 @@ def test_play_by_mouse_with_the_tutor_and_a_hint_and_resume_after_a_kill(visit, 
     point(page, 6).click()
     press(page, "Confirm")
     expect(page.locator(".words")).to_contain_text("Casual rolls")
+    expect(page.locator(".sheet .move")).to_have_count(2)
     moves = page.locator(".sheet").inner_text()
     server.kill()
     server.start()
@@ -199,6 +201,7 @@ def test_study_a_pasted_position_and_one_set_up_by_hand(visit):
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
     expect(page.locator(".verdict h2")).to_contain_text("Double")
     press(page, "Copy XGID")
+    expect(page.locator("#notices")).to_contain_text("XGID copied")
     assert page.evaluate("navigator.clipboard.readText()") == xgid
     press(page, "Copy Picture")
     expect(page.locator("#notices")).to_contain_text("Picture copied")

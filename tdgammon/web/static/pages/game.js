@@ -62,7 +62,7 @@ class GamePage {
 
   /** @param {string} kind */
   may(kind) {
-    return !this.busy && !this.game.review && this.game.options.includes(kind);
+    return !this.busy && this.game.begun && !this.game.review && this.game.options.includes(kind);
   }
 
   /**
@@ -128,7 +128,7 @@ class GamePage {
     const { game, doubted } = this;
     /** @param {string} label @param {string} kind */
     const action = (label, kind, name = "") => button(label, () => this.act({ kind }), { class: name });
-    if (this.busy) return null;
+    if (this.busy || !game.begun) return null;
     if (game.review) {
       const review = h("a", { class: "button primary", href: `/review/${game.review}` }, "Review the match");
       return [h("a", { class: "button", href: "/play" }, "New game"), review];
