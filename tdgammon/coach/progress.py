@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tdgammon.coach.analysis import Report
 from tdgammon.coach.ratings import PlayerReport
 from tdgammon.errors import SettingError
+from tdgammon.game.match import Match
 
 MOST_PERIODS = 10
 
@@ -41,6 +43,18 @@ def name_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def date_of(match: Match) -> str:
+    """Such as 2024-05-11, or empty if the file has none."""
+    found = _DATE.match(match.tags.get("EventDate", ""))
+    return "-".join(found.groups()) if found else ""
+
+
+def regular_of(commonest: Sequence[tuple[str, int]], matches: int) -> str | None:
+    """Whose matches these seem to be: the one player who is in most of them, and in more than anyone else."""
+    (name, most), (_, next_most) = [*commonest, ("", 0), ("", 0)][:2]
+    return name if most > max(next_most, matches / 2) else None
+
+
 @dataclass
 class Progress:
     """Keeps a few numbers for each match, and none of its moves."""
@@ -49,20 +63,17 @@ class Progress:
     matches: int = 0
 
     def add(self, report: Report) -> None:
-        found = _DATE.match(report.match.tags.get("EventDate", ""))
         self.matches += 1
         for player, score in zip(report.players, report.scores, strict=True):
             won = score >= report.length if report.match.is_over else None
-            outing = Outing("-".join(found.groups()) if found else "", won, player)
+            outing = Outing(date_of(report.match), won, player)
             self.outings.setdefault(name_key(player.name), []).append(outing)
 
     def _commonest(self, count: int) -> list[tuple[str, int]]:
         return Counter({each[0].report.name: len(each) for each in self.outings.values()}).most_common(count)
 
     def regular(self) -> str | None:
-        """Whose matches these seem to be: the one player who is in most of them, and in more than anyone else."""
-        (name, most), (_, next_most) = [*self._commonest(2), ("", 0), ("", 0)][:2]
-        return name if most > max(next_most, self.matches / 2) else None
+        return regular_of(self._commonest(2), self.matches)
 
     def totals(self, name: str) -> Totals:
         """Matches without a date come first, in the order given."""

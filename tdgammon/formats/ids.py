@@ -3,6 +3,7 @@
 import base64
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -47,6 +48,9 @@ class Scene(NamedTuple):
     @property
     def id(self) -> str:
         """`PositionID:MatchID`, with the side on roll as gnubg's player 1. Without a cube, the Position ID alone."""
+        return self._id(doubled=False)
+
+    def _id(self, doubled: bool) -> str:
         situation = self.situation
         if situation.owner is Owner.NOBODY:
             return self.position.id
@@ -59,7 +63,7 @@ class Scene(NamedTuple):
             "score1": situation.my_score % 2 ** _FIELDS["score1"],
             "no_jacoby": not situation.jacoby,
             **dict(zip(("die", "other_die"), sorted(self.dice or (0, 0), reverse=True), strict=True)),
-            **dict.fromkeys(("on_roll", "state", "deciding"), 1),
+            **{"on_roll": 1, "state": _PLAYING, "doubled": doubled, "deciding": not doubled},
         }
         packed = 0
         for name, width in reversed(_FIELDS.items()):
@@ -101,6 +105,26 @@ class Question(NamedTuple):
         for kind in ("double", "beaver", "raccoon")[: self.doubles]:
             state = state.after(Action(kind, state.actor))  # type: ignore[arg-type]
         return state.after(self.resignation) if self.resignation else state
+
+
+def id_of(state: State) -> str:
+    """GNU Backgammon's ID, with any first double on the table."""
+    return scene_of(state)._id(doubled=state.phase is Phase.DOUBLED and not state.redoubles)
+
+
+def xgid_of(state: State) -> str:
+    """With any double, beaver or raccoon on the table. `find_question` gives it back, with player 0 on roll."""
+    if state.resignation:
+        return xgid_of(state.resignation[1])
+    if state.phase is not Phase.DOUBLED:
+        return scene_of(state).xgid
+    # The ID holds the cube as it stood before the first of these turns. It has no letter for a fourth.
+    situation, redoubles = state.situation, min(state.redoubles, len(_OFFERS) - 1)
+    if redoubles:
+        cube = situation.cube >> redoubles
+        situation = replace(situation, cube=cube, owner=Owner.ME if cube > 1 else Owner.CENTRE)
+    fields = Scene(state.position, situation).xgid.split(":")
+    return ":".join([*fields[:4], _OFFERS[redoubles], *fields[5:]])
 
 
 def read_dice(text: str) -> Dice:
