@@ -56,6 +56,7 @@ LAYERS = [
     "table",
     "protocols",
     "terminal",
+    "web",
     "lessons",
     "cli",
     "__main__",

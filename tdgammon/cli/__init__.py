@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from tdgammon.cli import analyze, evaluate, hint, lesson, play, serve, train
+from tdgammon.cli import analyze, evaluate, hint, lesson, play, serve, train, web
 from tdgammon.cli.streams import prepare_streams
 from tdgammon.errors import TDGammonError
 from tdgammon.interrupts import exit_soon_after_interrupt
@@ -19,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in train.train, evaluate.evaluate, play.play, hint.hint, analyze.analyze, serve.serve, lesson.lesson:
+for command in (
+    web.web,
+    train.train,
+    evaluate.evaluate,
+    play.play,
+    hint.hint,
+    analyze.analyze,
+    serve.serve,
+    lesson.lesson,
+):
     # An XGID begins with a dash, and must not be taken for an option.
     app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)
 
