@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property
 
 from tdgammon.errors import SettingError, check_whole
 
@@ -71,7 +70,7 @@ class Situation:
         """Whether the rules let the side on roll double."""
         return self.owner in (Owner.CENTRE, Owner.ME) and not self.crawford and self.cube < self.cube_limit
 
-    @cached_property
+    @property
     def cube_is_live(self) -> bool:
         """Whether the side on roll may double, and has something to gain by it."""
         return self.may_double and (not self.length or self.my_score + self.cube < self.length)
