@@ -1,9 +1,12 @@
 """Scoring one agent against another. Each run of dice is played from both seats, which cancels much of the luck."""
 
 import math
+import secrets
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,16 +14,15 @@ from tdgammon.agents import Agent, NetworkAgent, as_agent, as_judge
 from tdgammon.agents.turns import decide
 from tdgammon.engine.players import play_pairs
 from tdgammon.engine.search import Search
-from tdgammon.errors import check_whole
+from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
 from tdgammon.game.position import Position, check_position
 from tdgammon.game.situation import MAX_MATCH_LENGTH
 from tdgammon.game.state import Phase, rolled
-from tdgammon.interrupts import Stop, shared_interrupt
 from tdgammon.intervals import Mean
 from tdgammon.luck import rolls_of
-from tdgammon.parallel import in_order, thread_count
+from tdgammon.parallel import in_order, stop_if_abandoned, thread_count
 from tdgammon.vectors import Array
 
 MAX_GAMES = 10**9
@@ -30,6 +32,19 @@ _SLOW_PAIRS_PER_TASK = 2
 _GAMES_TO_TRUST_NO_RETAKES = 40
 # A kernel cannot be interrupted, so a task has fewer pairs where the networks are large.
 _PAIRS_TIMES_WEIGHTS = 2 * 10**7
+# Results are summed in blocks of this many pairs, so that the cut into tasks cannot change the rounding.
+_PAIRS_PER_SUM = 4096
+
+# One game or match, for the agent. A match has ±1 for `points` and for `ending`, and no `takes`.
+GAME_RESULT = np.dtype(
+    [
+        ("points", np.int32),  # As played, with the cube.
+        ("ending", np.int8),  # ±1, ±2 for a gammon, ±3 for a backgammon.
+        ("takes", np.int8),
+        ("luck", np.float64),  # In the units of `points`. 0 unless it is to be subtracted.
+    ]
+)
+OrderedMap = Callable[[Callable[[range], Array], Iterable[range]], Iterable[Array]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +52,8 @@ class Evaluation:
     """The agent's results. Each `ci95` is half the width of a 95% interval, or None where none could be trusted.
 
     With a `match_length`, every figure counts whole matches, each worth ±1. With `luck_subtracted`, the points are less
-    the luck, and so is a rate of matches won. The other rates are as played.
+    the luck, and so is a rate of matches won. The other rates are as played. With `keep_results`, `results` has a
+    `GAME_RESULT` for each pair and seat.
     """
 
     agent: str
@@ -55,13 +71,13 @@ class Evaluation:
     match_length: int
     seed: int
     luck_subtracted: bool = False
+    results = None  # type: Array | None  # Not a field, so that `asdict` stays plain figures.
 
 
-def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array, stop: Stop | None = None) -> None:
+def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array) -> None:
     """Play a new game to its end, with dice from the stream."""
     while not game.is_over:
-        if stop:
-            stop.check()
+        stop_if_abandoned()
         state = game.state
         action = decide(agents[state.actor], state)
         game.apply(action or rolled(state, roll(stream, state.phase is Phase.OPENING)))
@@ -74,29 +90,111 @@ def _luck(match: Match, player: int, judge: Search) -> float:
     return 2 * total if match.length else total
 
 
-@dataclass(frozen=True)
-class _Contest:
+class _Players(NamedTuple):
     agents: tuple[Agent, Agent]
-    rules: Match
-    seed: int
-    starts: Sequence[Position]
     judge: Search | None
 
-    def play(self, pair: int, seat: int, stop: Stop) -> tuple[int, int, int, float]:
-        """One game or match, on `play_pairs`' dice: the agent's points, those without the cube, the takes, its luck."""
-        match = replace(self.rules, games=[])
-        for place, agent in enumerate(self.agents):
+
+@lru_cache(maxsize=2)
+def _received(key: int) -> dict[str, _Players]:
+    """Shared by the copies of one contest that reach a process, so that it loads their agents once."""
+    return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Two agents and the rules, as `evaluate` takes them. With agents given by name it pickles, in a few bytes."""
+
+    agent: object
+    opponent: object = "pubeval"
+    seed: int = 0
+    cube: bool = False
+    jacoby: bool = False
+    match_length: int = 0
+    subtract_luck: bool = False
+    starts: Sequence[Position] = ()
+    _key: int = field(default_factory=partial(secrets.randbits, 128), init=False, repr=False)
+    _loaded: dict[str, _Players] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        length = check_whole("the match length", self.match_length, 0, MAX_MATCH_LENGTH)
+        vars(self).update(
+            seed=check_whole("seed", self.seed, 0, MAX_SEED),
+            cube=bool(self.cube or length),
+            jacoby=bool(self.jacoby),
+            match_length=length,
+            subtract_luck=bool(self.subtract_luck),
+            starts=tuple(self.starts),
+        )
+        self._new_match()
+        for start in self.starts:
+            check_position(start).check_unfinished()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_loaded": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _loaded=_received(state["_key"]))
+
+    @property
+    def _players(self) -> _Players:
+        if not self._loaded:
+            agents = as_agent(self.agent), as_agent(self.opponent)
+            self._loaded["players"] = _Players(agents, as_judge(LUCK_JUDGE).search if self.subtract_luck else None)
+        return self._loaded["players"]
+
+    @property
+    def agents(self) -> tuple[Agent, Agent]:
+        return self._players.agents
+
+    @property
+    def _is_compiled(self) -> bool:
+        plain = not (self.cube or self.starts or self.subtract_luck)
+        return plain and self.agents[0] is not self.agents[1] and all(each.player() for each in self.agents)
+
+    @property
+    def pairs_per_task(self) -> int:
+        """Enough to be worth a call, and few enough to take a moment."""
+        if not self._is_compiled:
+            return _SLOW_PAIRS_PER_TASK
+        weights = sum(len(each.brain.network.layers.weights) for each in self.agents if isinstance(each, NetworkAgent))
+        return min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
+
+    def _new_match(self) -> Match:
+        return Match(("agent", "opponent"), self.match_length, self.cube, self.jacoby)
+
+    def _play_by_turns(self, pair: int, seat: int) -> tuple[int, int, int, float]:
+        """One `GAME_RESULT`, on `play_pairs`' dice."""
+        match, (agents, judge) = self._new_match(), self._players
+        for place, agent in enumerate(agents):
             agent.seed(self.seed, 3 * pair + 1 + place)
         while not match.games or (match.length and not match.is_over):
             # Each game has its own stream, so both seats meet the same dice even after games of unequal length.
             stream = new_stream(self.seed, 3 * pair + len(match.games) * 3 * MAX_GAMES)
             game = match.new_game(position=self.starts[pair % len(self.starts)] if self.starts else Position.start())
-            play_game(game, self.agents[::-1] if seat else self.agents, stream, stop)
+            play_game(game, agents[::-1] if seat else agents, stream)
         end = game.state
-        sign, luck = 1 if end.winner == seat else -1, _luck(match, seat, self.judge) if self.judge else 0.0
+        sign, luck = 1 if end.winner == seat else -1, _luck(match, seat, judge) if judge else 0.0
         if match.length:
             return sign, sign, 0, luck
         return sign * end.points, sign * max(-end.position.points, 1), end.situation.cube.bit_length() - 1, luck
+
+
+def play_contest(contest: Contest, pairs: range) -> Array:
+    """A `GAME_RESULT` [pair, seat] for each of these pairs of games. The rest of the range does not change it."""
+    if not isinstance(pairs, range) or pairs.step != 1 or not 0 <= pairs.start <= pairs.stop <= MAX_GAMES // 2:
+        raise SettingError(f"pairs must be a range from 0 to {MAX_GAMES // 2:,} without gaps, not {pairs!r:.60}")
+    results, size = np.zeros((len(pairs), 2), GAME_RESULT), contest.pairs_per_task
+    for at in range(0, len(pairs), size):
+        stop_if_abandoned()
+        part, into = pairs[at : at + size], results[at : at + size]
+        if contest._is_compiled:
+            points, players = np.zeros(into.shape, np.int64), [each.player() for each in contest.agents]
+            play_pairs(players[0], players[1], new_stream(), contest.seed, part.start, points)  # type: ignore[arg-type]
+            into["points"] = into["ending"] = points
+        else:
+            into[:] = [[contest._play_by_turns(pair, seat) for seat in (0, 1)] for pair in part]
+    return results
 
 
 def cube_is_tame(games: int, takes: int, retakes: int) -> bool:
@@ -108,9 +206,54 @@ def cube_is_tame(games: int, takes: int, retakes: int) -> bool:
     return retakes + 2 * math.sqrt(retakes + 1) <= takes / 3 or (not retakes and games >= _GAMES_TO_TRUST_NO_RETAKES)
 
 
-def _compiled_pairs_per_task(agents: tuple[Agent, Agent]) -> int:
-    weights = sum(len(each.brain.network.layers.weights) for each in agents if isinstance(each, NetworkAgent))
-    return min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
+def _in_blocks(parts: Iterable[Array]) -> Iterator[Array]:
+    waiting, count = [np.zeros((0, 2), GAME_RESULT)], 0
+    for part in parts:
+        waiting.append(part)
+        if (count := count + len(part)) >= _PAIRS_PER_SUM:
+            *blocks, rest = np.split(np.concatenate(waiting), range(_PAIRS_PER_SUM, count + 1, _PAIRS_PER_SUM))
+            yield from blocks
+            waiting, count = [rest], len(rest)
+    yield np.concatenate(waiting)
+
+
+def score_contest(contest: Contest, parts: Iterable[Array], keep_results: bool = False) -> Evaluation:
+    """The figures of some arrays from `play_contest`, taken in order."""
+    score = Mean((-1, 1) if contest.match_length else None if contest.cube else (-3, 3))
+    wins, endings, takes, retakes, kept = Mean((0, 1)), Counter[int](), 0, 0, []
+    for block in _in_blocks(parts):
+        points, luck, taken = block["points"], block["luck"], block["takes"]
+        score.add((points - luck).mean(axis=1))
+        wins.add(((points > 0) - luck / 2 * (contest.match_length > 0)).mean(axis=1))
+        endings.update(block["ending"].ravel().tolist())
+        takes, retakes = takes + int(taken.sum()), retakes + int(np.maximum(taken - 1, 0).sum())
+        kept += [block] * keep_results
+    if not (games := 2 * score.count):
+        raise SettingError("there are no games to score")
+
+    def rate(*kinds: int) -> float:
+        return sum(endings[kind] for kind in kinds) / games
+
+    evaluation = Evaluation(
+        agent=contest.agents[0].name,
+        opponent=contest.agents[1].name,
+        games=games,
+        points_per_game=score.value,
+        points_per_game_ci95=score.ci95 if score.bounds or cube_is_tame(games, takes, retakes) else None,
+        win_rate=wins.value,
+        win_rate_ci95=wins.ci95,
+        gammon_rate=rate(2, 3),
+        backgammon_rate=rate(3),
+        gammon_loss_rate=rate(-2, -3),
+        backgammon_loss_rate=rate(-3),
+        cube=contest.cube,
+        match_length=contest.match_length,
+        seed=contest.seed,
+        luck_subtracted=contest.subtract_luck,
+    )
+    if keep_results:
+        vars(evaluation)["results"] = np.concatenate(kept)
+    return evaluation
 
 
 def evaluate(
@@ -125,68 +268,30 @@ def evaluate(
     match_length: int = 0,
     subtract_luck: bool = False,
     starts: Sequence[Position] = (),
+    keep_results: bool = False,
     on_progress: Callable[[int], object] | None = None,
+    ordered_map: OrderedMap | None = None,
+    pairs_per_task: int | None = None,
 ) -> Evaluation:
     """Play `games` games, rounded up to whole pairs. The seed fixes the result, on any number of threads.
 
     Agents are strings or objects. Pairs begin from each of `starts` in turn, if any are given.
     `on_progress` is told how many more games have finished.
+
+    `ordered_map(work, tasks)` stands in for the threads, as `map` or a pool's `map` could. Each task is a range of
+    `pairs_per_task` pairs. With agents given by name, the work, the tasks and their results all pickle.
     """
-    pairs = (check_whole("games", games, 1, MAX_GAMES) + 1) // 2
-    seed, threads = check_whole("seed", seed, 0, MAX_SEED), thread_count(threads)
-    agents = as_agent(agent), as_agent(opponent)
-    match_length = check_whole("the match length", match_length, 0, MAX_MATCH_LENGTH)
-    rules = Match((agents[0].name, agents[1].name), match_length, bool(cube or match_length), bool(jacoby))
-    starts = list(starts)
-    for start in starts:
-        check_position(start).check_unfinished()
-    contest = _Contest(agents, rules, seed, starts, as_judge(LUCK_JUDGE).search if subtract_luck else None)
-    compiled = (
-        not (rules.cube or starts or subtract_luck)
-        and agents[0] is not agents[1]
-        and all(each.player() for each in agents)
-    )
-    size = _compiled_pairs_per_task(agents) if compiled else _SLOW_PAIRS_PER_TASK
+    pairs, threads = range((check_whole("games", games, 1, MAX_GAMES) + 1) // 2), thread_count(threads)
+    contest = Contest(agent, opponent, seed, cube, jacoby, match_length, subtract_luck, starts)
+    threads = threads if all(each.thread_safe for each in contest.agents) else 1
+    size = contest.pairs_per_task if pairs_per_task is None else pairs_per_task
+    size = check_whole("pairs_per_task", size, 1, MAX_GAMES)
+    work, tasks = partial(play_contest, contest), (pairs[first : first + size] for first in pairs[::size])
 
-    def play(first: int) -> Sequence[Array]:
-        numbers = range(first, min(first + size, pairs))
-        if compiled:
-            points = np.zeros((len(numbers), 2), np.int64)
-            play_pairs(agents[0].player(), agents[1].player(), new_stream(), seed, first, points)  # type: ignore[arg-type]
-            return points, points, np.zeros_like(points), np.zeros_like(points)
-        return list(
-            np.array([[contest.play(pair, seat, stop) for seat in (0, 1)] for pair in numbers]).transpose(2, 0, 1)
-        )
-
-    score = Mean((-1, 1) if match_length else None if cube else (-3, 3))
-    wins, endings, takes, retakes = Mean((0, 1)), Counter[int](), 0, 0
-    threads = threads if all(each.thread_safe for each in agents) else 1
-    with shared_interrupt() as stop:
-        for points, kinds, taken, luck in in_order(play, range(0, pairs, size), threads):
-            score.add((points - luck).mean(axis=1))
-            wins.add(((points > 0) - luck / 2 * (match_length > 0)).mean(axis=1))
-            endings.update(kinds.ravel().tolist())
-            takes, retakes = takes + int(taken.sum()), retakes + int(np.maximum(taken - 1, 0).sum())
+    def reported() -> Iterator[Array]:
+        for part in ordered_map(work, tasks) if ordered_map else in_order(work, tasks, threads):
             if on_progress:
-                on_progress(points.size)
+                on_progress(part.size)
+            yield part
 
-    def rate(*kinds: int) -> float:
-        return sum(endings[kind] for kind in kinds) / (2 * pairs)
-
-    return Evaluation(
-        agent=agents[0].name,
-        opponent=agents[1].name,
-        games=2 * pairs,
-        points_per_game=score.value,
-        points_per_game_ci95=score.ci95 if score.bounds or cube_is_tame(2 * pairs, takes, retakes) else None,
-        win_rate=wins.value,
-        win_rate_ci95=wins.ci95,
-        gammon_rate=rate(2, 3),
-        backgammon_rate=rate(3),
-        gammon_loss_rate=rate(-2, -3),
-        backgammon_loss_rate=rate(-3),
-        cube=rules.cube,
-        match_length=match_length,
-        seed=seed,
-        luck_subtracted=bool(subtract_luck),
-    )
+    return score_contest(contest, reported(), keep_results)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from conftest import FIXTURES
 
-from tdgammon import evaluate, evaluation, load_agent
+from tdgammon import evaluate
+from tdgammon.evaluation import Contest, play_contest, score_contest
 from tdgammon.intervals import Mean
 
 
@@ -54,26 +55,13 @@ def test_coverage_of_whole_evaluations():
 
 
 @pytest.mark.parametrize(("opponent", "is_tame"), [("pubeval", True), ("expert", True), (FIXTURES / "run", False)])
-def test_coverage_with_the_cube(opponent, is_tame, monkeypatch):
+def test_coverage_with_the_cube(opponent, is_tame):
     """Pairs are drawn again from real games, so their mean is the truth. A weak network redoubles without end."""
-    played, play = {}, evaluation._Contest.play
-
-    def record(contest, pair, seat, *rest):
-        played[pair, seat] = play(contest, pair, seat, *rest)
-        return played[pair, seat]
-
-    def draw(contest, pair, seat, *_):
-        return played[drawn[contest.seed, pair], seat]
-
-    monkeypatch.setattr(evaluation._Contest, "play", record)
-    agents, drawn = (
-        list(map(load_agent, ("classic", opponent))),
-        np.random.default_rng(0).integers(500, size=(300, 200)),
-    )
-    truth = evaluate(*agents, 1000, cube=True, threads=1).points_per_game
-    monkeypatch.setattr(evaluation._Contest, "play", draw)
+    contest = Contest("classic", opponent, cube=True)
+    played, drawn = play_contest(contest, range(500)), np.random.default_rng(0).integers(500, size=(300, 200))
+    truth = score_contest(contest, [played]).points_per_game
     for games in 20, 100, 400:
-        results = [evaluate(*agents, games, cube=True, seed=seed, threads=1) for seed in range(300)]
+        results = [score_contest(contest, [played[pairs[: games // 2]]]) for pairs in drawn]
         shown = [r for r in results if r.points_per_game_ci95 is not None]
         assert sum(abs(r.points_per_game - truth) > r.points_per_game_ci95 for r in shown) < 0.1 * len(results)
     assert (len(shown) > 0.7 * len(results)) == is_tame
