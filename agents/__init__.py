@@ -1,5 +1,6 @@
 """The players, and the one string that names each: `random`, `pubeval`, `expert@2`, a path or `package.module:name`."""
 
+import copy
 import os
 import re
 from importlib.resources import files
@@ -11,6 +12,8 @@ from tdgammon.agents.custom import CustomAgent, import_agent
 from tdgammon.agents.gnubg import GnubgAgent
 from tdgammon.agents.network import NetworkAgent
 from tdgammon.agents.opponents import LEVELS, Opponent
+from tdgammon.agents.policies import PolicyAgent
+from tdgammon.agents.values import ValueAgent
 from tdgammon.checkpoint import load_checkpoint
 from tdgammon.engine import best
 from tdgammon.engine.players import PUBEVAL, RANDOM
@@ -21,6 +24,23 @@ SHIPPED = ("classic", "expert")
 _SIMPLE = {"random": RANDOM, "pubeval": PUBEVAL}
 _PLIES = re.compile(r"(.+)@(-?\d{1,9}|best)", re.DOTALL | re.IGNORECASE)
 _IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+
+
+def _is_ours(agent: Agent) -> bool:
+    """Whether no code of the user's makes its choices, other than a function that it checks for itself."""
+    makers: list[object] = [type(agent)]
+    if isinstance(agent, ValueAgent | PolicyAgent):
+        makers = [type(agent).choose, type(agent).cube_decision]
+    return all(each.__module__.startswith(f"{__name__}.") for each in makers) and "choose" not in vars(agent)
+
+
+def _imported(label: str, name: str) -> Agent:
+    found = import_agent(name)
+    if not (isinstance(found, ValueAgent | PolicyAgent) and _is_ours(found)):
+        return CustomAgent(label, found)
+    named = copy.copy(found)
+    named.name = label
+    return named
 
 
 def load_agent(spec: str | os.PathLike[str]) -> Agent:
@@ -46,11 +66,14 @@ def load_agent(spec: str | os.PathLike[str]) -> Agent:
             f"unknown agent {label!r}: use beginner, casual, club, master, random, pubeval, classic, expert, "
             "gnubg, the path of a checkpoint or run, or package.module:name"
         )
+    found = None if is_plain else _imported(label, name)
+    if with_plies and isinstance(found, ValueAgent):
+        return found.with_plies(plies, rolls_out)
     if plies:
-        raise AgentError(f"{name} cannot look ahead: @{level} is for networks and gnubg")
+        raise AgentError(f"{name} cannot look ahead: @{level} is for networks, a ValueAgent and gnubg")
     if known in LEVELS:
         return Opponent(label, LEVELS[known], as_judge("expert"))
-    return CompiledAgent(label, _SIMPLE[known]) if known in _SIMPLE else CustomAgent(label, import_agent(name))
+    return found or CompiledAgent(label, _SIMPLE[known])
 
 
 def as_agent(agent: object) -> Agent:
@@ -59,13 +82,12 @@ def as_agent(agent: object) -> Agent:
         return load_agent(agent)
     if not isinstance(agent, Agent):
         return CustomAgent(type(agent).__name__, agent)
-    is_ours = type(agent).__module__.startswith(f"{__name__}.") and "choose" not in vars(agent)
-    return agent if is_ours else CustomAgent(getattr(agent, "name", type(agent).__name__), agent)
+    return agent if _is_ours(agent) else CustomAgent(getattr(agent, "name", type(agent).__name__), agent)
 
 
 def as_judge(agent: object) -> NetworkAgent:
     """Like `as_agent`, for the jobs that need a network's probabilities."""
     judge = agent if isinstance(agent, NetworkAgent) else as_agent(agent)
     if not isinstance(judge, NetworkAgent):
-        raise AgentError(f"{judge.name} gives no probabilities: use a network, such as expert@2")
+        raise AgentError(f"{judge.name} gives no probabilities: use a network, such as expert@2, or a ValueAgent")
     return judge

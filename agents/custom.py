@@ -16,7 +16,7 @@ from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
 _NOT_THE_USERS = sys.stdlib_module_names | {"tdgammon"}
 
 
-def _explained(error: Exception) -> str:
+def explained(error: Exception) -> str:
     """The error, with the last line that it passed in the user's package and the line elsewhere that raised it."""
     places = [
         (package, f"{frame.f_code.co_filename}, line {line}")
@@ -37,7 +37,7 @@ def import_agent(name: str) -> object:
         found = pkgutil.resolve_name(name)
         return found() if isinstance(found, type) or (callable(found) and not hasattr(found, "choose")) else found
     except Exception as error:
-        raise AgentError(f"cannot load the agent {name}: {_explained(error)}") from error
+        raise AgentError(f"cannot load the agent {name}: {explained(error)}") from error
 
 
 def _situation_style(method: Callable[..., Any], usual: int) -> str | None:
@@ -123,7 +123,7 @@ class CustomAgent(Agent):
             try:
                 getattr(self.inner, method)(*arguments)
             except Exception as error:
-                raise AgentError(f"agent {self.name} failed to {method}: {_explained(error)}") from error
+                raise AgentError(f"agent {self.name} failed to {method}: {explained(error)}") from error
 
     def _failure(self, position: Position, error: Exception) -> AgentError:
-        return AgentError(f"agent {self.name} failed in position {position.id}: {_explained(error)}")
+        return AgentError(f"agent {self.name} failed in position {position.id}: {explained(error)}")

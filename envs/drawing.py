@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tdgammon.game.board import BAR, OFF
 from tdgammon.game.position import Position
+from tdgammon.game.situation import Owner, Situation
 from tdgammon.vectors import Array
 
 CELL, EDGE, STACK = 32, 24, 5
@@ -49,8 +50,8 @@ def _empty_board() -> Image.Image:
     return image
 
 
-def draw_picture(position: Position, dice: Sequence[int], player: int) -> Array:
-    """An RGB array. `position` is from player 0's side, and `player` is the one to play the dice."""
+def draw_picture(position: Position, dice: Sequence[int], player: int, situation: Situation, doubled: bool) -> Array:
+    """An RGB array, from player 0's side. `player` is the one to play the dice, or to answer a double."""
     image = _empty_board().copy()
     pen = ImageDraw.Draw(image)
 
@@ -68,4 +69,12 @@ def draw_picture(position: Position, dice: Sequence[int], player: int) -> Array:
                 piece(side, _place(column, top, height - 0.5), 14, count if height == shown < count else "")
     for index, die in enumerate(dice):
         piece(player, _place((1 if player else 8) + index, True, 6), 4, die)
+    if situation.owner is not Owner.NOBODY:
+        # An offered cube lies on the board, on the side of the player who must answer.
+        depth = 4.5 if situation.owner is not Owner.CENTRE else 6
+        spot = _place(TRAY_COLUMN + 0.3, situation.owner is Owner.THEM, depth)
+        piece(0, _place(2.5 if player else 9.5, True, 6) if doubled else spot, 2, situation.cube << doubled)
+    for top, score in [(False, situation.my_score), (True, situation.their_score)] * (situation.length > 0):
+        label = f"{score}/{situation.length}{'*' * situation.crawford}"
+        pen.text(_place(TRAY_COLUMN + 0.3, top, 2), label, CHECKER_COLOURS[0], _font(), "mm")
     return np.array(image)

@@ -1,6 +1,5 @@
 """A batch of games and their opponent: all that the single, vector and PettingZoo environments have in common."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,136 +7,152 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from tdgammon.agents import Agent
-from tdgammon.engine import stepping
-from tdgammon.engine.stepping import ACTIONS, ENDED, FACES, ILLEGAL_ACTIONS, OBSERVATION_SIZE, TO_ACT, TO_REPLY
+from tdgammon.agents.lockstep import take_turns
+from tdgammon.engine import records
+from tdgammon.engine.stepping import (
+    ACTIONS,
+    DOUBLED,
+    ENDED,
+    FACES,
+    ILLEGAL_ACTIONS,
+    MAY_DOUBLE,
+    OPENING,
+    PLAYING,
+    ROLLING,
+    TO_ACT,
+    TO_REPLY,
+)
 from tdgammon.envs.drawing import draw_picture
+from tdgammon.envs.options import Start
 from tdgammon.errors import ActionError, SettingError, check_choice, check_whole
 from tdgammon.formats.diagram import draw_board
 from tdgammon.game.board import CHECKERS
-from tdgammon.game.position import Dice, Position, check_dice, trusted_position
+from tdgammon.game.position import Dice, Position, trusted_position
+from tdgammon.game.situation import Owner, Situation
 from tdgammon.vectors import Array
 
 MAX_GAMES = 2**18
+MATCH_LENGTH = 7
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}
-_REWARDS = {"points": stepping.WORST_LOSS, "win": 1}
+_CUBE_ACTIONS = "the roll", "the double", "the take", "the drop"
+_WAITING = {
+    MAY_DOUBLE: "to roll or double",
+    DOUBLED: "to take or drop",
+    ROLLING: "to roll",
+    OPENING: "to roll for the opening",
+}
 
 
 class GameOverError(ActionError, ResetNeeded):
     """A step with no game in progress."""
 
 
-def observation_space() -> spaces.Box:
-    return spaces.Box(0, CHECKERS / 2, (OBSERVATION_SIZE,), np.float32)
+def match_rules(match_length: int, jacoby: bool) -> Situation:
+    rules = Situation(length=match_length, jacoby=jacoby)
+    if jacoby and rules.length:
+        raise SettingError("the Jacoby rule is for money games: give match_length=0")
+    return rules
 
 
-def read_seed(seed: object) -> int | None:
-    """Gymnasium takes only a plain int, of any size."""
-    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise SettingError(f"a seed is a whole number from 0 up, not {seed!r}")
-    return None if seed is None else int(seed)
+def position_in(games: Array, index: int) -> Position:
+    if not games["status"][index]:
+        raise GameOverError("there is no game yet: call reset()")
+    return trusted_position(games["board"][index].tobytes())
 
 
-def read_options(options: Mapping[str, Any] | None) -> tuple[bytes, int, int]:
-    """The board and dice that `reset` was asked for, as `start_games` takes them."""
-    options = options or {}
-    for name in options:
-        check_choice("a reset option", name, ["position", "dice"])
-    position, dice = options.get("position"), options.get("dice")
-    if position is None:
-        return (b"", 0, 0) if dice is None else (Position.start().board, *check_dice(dice))
-    board = (position if isinstance(position, Position) else Position.from_id(position)).check_unfinished()
-    return (board, 0, 0) if dice is None else (board, *check_dice(dice))
+def roll_in(games: Array, index: int) -> Dice:
+    """The dice of a turn that has not been begun."""
+    dice, game = records.unplayed_dice(games, index), f" in game {index}" * (len(games) > 1)
+    if games["status"][index] != TO_ACT:
+        raise refusal(games, index, 0)
+    if not dice:
+        raise ActionError(f"there is no roll to play: the player is {_WAITING[games['phase'][index]]}")
+    if len(dice) != (4 if dice[0] == dice[-1] else 2):
+        raise ActionError(f"whole plays are offered only at the start of a turn, and this one is partly played{game}")
+    return dice[0], dice[1]
+
+
+def task_in(games: Array, index: int, names: tuple[str, str]) -> str:
+    """What a game is waiting for, in words."""
+    game, dice = games[index], " ".join(map(str, records.unplayed_dice(games, index)))
+    if game["status"] == ENDED:
+        return f"The {'match' if game['length'] else 'game'} is over"
+    return f"{names[game['player']]} {f'to play {dice}' if dice else _WAITING[game['phase']]}"
+
+
+def refusal(games: Array, index: int, action: object) -> ActionError:
+    """Why this game cannot take this action."""
+    game, count = f" in game {index}" * (len(games) > 1), records.sizes(games["has_cube"][index])[1]
+    if not isinstance(action, int) or not 0 <= action < count:
+        return ActionError(f"an action is a whole number from 0 to {count - 1}, not {action!r}{game}")
+    if (status := games["status"][index]) != TO_ACT:
+        reason = {ENDED: "the game has ended", TO_REPLY: "the opponent failed"}.get(status, "there is no game yet")
+        return GameOverError(f"{reason}{game * bool(status)}: call reset()")
+    hop = f"a {action % FACES + 1} from {action // FACES}" if action else "the pass"
+    name, phase = hop if action < ACTIONS else _CUBE_ACTIONS[action - ACTIONS], games["phase"][index]
+    task = f"with dice {records.unplayed_dice(games, index)}" if phase == PLAYING else _WAITING[phase]
+    return ActionError(f"action {action}, {name}, is illegal{game}: position {position_in(games, index).id} {task}")
 
 
 class Games:
+    """`rules` is the situation that each episode begins in."""
+
     def __init__(
-        self, count: int, opponent: Agent | None, reward: str, illegal_action: str, render_mode: str | None
+        self,
+        count: int,
+        opponent: Agent | None,
+        rules: Situation,
+        reward: str,
+        illegal_action: str,
+        render_mode: str | None,
     ) -> None:
-        check_choice("reward", reward, _REWARDS)
+        check_choice("reward", reward, ["points", "win"])
         check_choice("illegal_action", illegal_action, ILLEGAL_ACTIONS)
         check_choice("render_mode", render_mode, [None, *METADATA["render_modes"]])
-        self.records = np.zeros(check_whole("num_envs", count, 1, MAX_GAMES), stepping.GAME)
-        self.opponent = opponent
+        self.records = records.new_games(check_whole("num_envs", count, 1, MAX_GAMES), rules)
         self.records["has_opponent"] = opponent is not None
-        self.records["on_illegal"], self.records["most_reward"] = (
-            ILLEGAL_ACTIONS.index(illegal_action),
-            _REWARDS[reward],
-        )
-        self.render_mode, self.seeded = render_mode, False
+        self.records["on_illegal"] = ILLEGAL_ACTIONS.index(illegal_action)
+        if reward == "win":
+            self.records["most_reward"] = 1
+        self.opponent, self.rules, self.has_cube = opponent, rules, rules.owner is not Owner.NOBODY
+        self.observation_size, self.actions = records.sizes(self.has_cube)
+        self.every_row, self.render_mode, self.seeded = np.arange(len(self.records)), render_mode, False
 
-    def seed(self, index: int, random: np.random.Generator) -> None:
-        self.records["stream"][index], self.records["choices"][index] = random.integers(2**63, size=2)
-        self.seeded = True
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(0, CHECKERS / 2, (self.observation_size,), np.float32)
 
-    def blanks(self) -> tuple[Array, Array]:
-        """New arrays for the observations and the masks."""
-        count = len(self.records)
-        return np.empty((count, OBSERVATION_SIZE), np.float32), np.zeros((count, ACTIONS), np.int8)
+    def seed(self, rows: Array, random: np.random.Generator) -> None:
+        streams, choices = random.integers(2**63, size=(len(rows), 2)).T
+        self.records["stream"][rows, 0], self.records["choices"][rows, 0] = streams, choices
+        self.records["seed"][rows], self.seeded = choices, True
 
     def observe(self) -> tuple[Array, Array]:
-        observations, masks = self.blanks()
-        stepping.observe_games(self.records, observations, masks)
-        return observations, masks
+        return records.observe(self.records, self.every_row, self.has_cube)
 
-    def start(self, where: tuple[bytes, int, int]) -> tuple[Array, Array]:
-        stepping.start_games(self.records, *where)
-        self.reply(*self.blanks())
-        return self.observe()
+    def start(self, rows: Array, where: Start) -> None:
+        """The opponent may then be due to reply."""
+        records.start(self.records, rows, *where)
 
-    def reply(self, observations: Array, masks: Array) -> None:
-        """Let the opponent play wherever it is its turn, and observe those games. Their masks must be zeros."""
-        if self.opponent is None:
-            return
-        if player := self.opponent.player():
-            stepping.reply_games(self.records, player, observations, masks)
-            return
-        for index in np.flatnonzero(self.records["status"] == TO_REPLY).tolist():
-            play = self.opponent.choose(self.position(index), self.roll(index))
-            stepping.finish_turn(self.records, index, play.result.board)
-            stepping.observe_games(*(array[index : index + 1] for array in (self.records, observations, masks)))
+    def reply(self) -> None:
+        """Let the opponent act wherever it is its turn."""
+        if self.opponent:
+            take_turns(self.opponent, self.records, TO_REPLY, not self.has_cube)
 
-    def position(self, index: int) -> Position:
-        if not self.records["status"][index]:
-            raise GameOverError("there is no game yet: call reset()")
-        return trusted_position(self.records["board"][index].tobytes())
-
-    def dice(self, index: int) -> tuple[int, ...]:
-        """The unplayed dice: up to four for a double."""
-        high, low, hops_left = (int(self.records[name][index]) for name in ("high", "low", "hops_left"))
-        return (high, low) if low else (high,) * hops_left
-
-    def roll(self, index: int) -> Dice:
-        """The dice of a turn that has not been begun."""
-        dice = self.dice(index)
-        if not dice:
-            raise self.refusal(index, 0)
-        if len(dice) != (4 if dice[0] == dice[-1] else 2):
-            raise ActionError("whole plays are offered only at the start of a turn, and this one is partly played")
-        return dice[0], dice[1]
-
-    def refusal(self, index: int, action: object) -> ActionError:
-        """Why this game cannot take this action."""
-        game = f" in game {index}" if len(self.records) > 1 else ""
-        if not isinstance(action, int) or not 0 <= action < ACTIONS:
-            return ActionError(f"an action is a whole number from 0 to {ACTIONS - 1}, not {action!r}{game}")
-        if (status := self.records["status"][index]) != TO_ACT:
-            reason = {ENDED: "the game has ended", TO_REPLY: "the opponent failed"}.get(status, "there is no game yet")
-            return GameOverError(f"{reason}: call reset()")
-        hop = f"a {action % FACES + 1} from {action // FACES}" if action else "the pass"
-        where = f"position {self.position(index).id} with dice {self.dice(index)}"
-        return ActionError(f"action {action}, {hop}, is illegal{game}: {where}")
+    def situation(self, index: int) -> Situation:
+        position_in(self.records, index)
+        return records.own_situation(self.records, index)
 
     def render(self, index: int) -> Any:
         """Always from the side of player 0, so that the board does not turn round between frames."""
         if self.render_mode is None:
             return None
-        player, dice = int(self.records["player"][index]), self.dice(index)
-        position = self.position(index).turned() if player else self.position(index)
+        game, dice = self.records[index], records.unplayed_dice(self.records, index)
+        player, position, situation = int(game["player"]), position_in(self.records, index), self.situation(index)
+        position, situation = (position.turned(), situation.turned()) if player else (position, situation)
         if self.render_mode == "rgb_array":
-            return draw_picture(position, dice, player)
+            return draw_picture(position, dice, player, situation, game["phase"] == DOUBLED)
         names = ("you", self.opponent.name) if self.opponent else ("player 0", "player 1")
-        turn = f"{'XO'[player]} to play {' '.join(map(str, dice))}" if dice else "The game is over"
-        text = f"{draw_board(position, names=names)}\n {turn}\n"
+        text = f"{draw_board(position, situation, names=names)}\n {task_in(self.records, index, ('X', 'O'))}\n"
         return text if self.render_mode == "ansi" else print(text)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""One game as a Gymnasium environment."""
+"""One game or match as a Gymnasium environment."""
 
 import copy
 from operator import index as as_index
@@ -7,69 +7,76 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from tdgammon.agents import Agent, as_agent
-from tdgammon.encoding.positions import encode_positions
-from tdgammon.engine.stepping import ACTIONS, ENDED, FACES, OBSERVATION_SIZE, PASS, TO_REPLY, finish_turn, step_game
-from tdgammon.envs.games import METADATA, Games, observation_space, read_options, read_seed
+from tdgammon.agents import as_agent
+from tdgammon.encoding.positions import boards_of, encode_positions
+from tdgammon.engine.observing import step_game
+from tdgammon.engine.records import FIRST, unplayed_dice
+from tdgammon.engine.stepping import ENDED, FACES, PASS, TO_REPLY, apply_plays
+from tdgammon.envs.games import MATCH_LENGTH, METADATA, Games, match_rules, position_in, refusal, roll_in
+from tdgammon.envs.nodes import Node
+from tdgammon.envs.options import read_seed, read_start
 from tdgammon.errors import ActionError
 from tdgammon.game.position import Play, Position
+from tdgammon.game.situation import CUBELESS, Situation
 from tdgammon.vectors import Array
 
 Step = tuple[Array, float, bool, bool, dict[str, Any]]
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_NO_ACTION = -1
 
 
 class _Backgammon(gymnasium.Env[Array, Any]):
     metadata = METADATA
 
-    def __init__(self, opponent: Agent | None, reward: str, illegal_action: str, render_mode: str | None) -> None:
-        self.games = Games(1, opponent, reward, illegal_action, render_mode)
-        self.render_mode = render_mode
-        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self.observation_space = observation_space()
+    def __init__(self, games: Games) -> None:
+        self.games, self.render_mode = games, games.render_mode
+        self.action_space, self.observation_space = gymnasium.spaces.Discrete(games.actions), games.observation_space()
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Setting this draws all dice to come from the new generator, so a copy need not know the original's."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, random: np.random.Generator) -> None:
+        self.games.seed(FIRST, random)
+        self._np_random, self._np_random_seed = random, -1
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        """Start a game. `options` may give a `position` (an ID or a `Position`) and `dice` for player 0 to play."""
-        where = read_options(options)
+        """`options` may give player 0 a `position` or its ID, `dice` and, with the cube, a `situation`."""
+        where = read_start(options, self.games.rules)
         super().reset(seed=read_seed(seed))
         if seed is not None or not self.games.seeded:
-            self.games.seed(0, self.np_random)
-        observation, *_, info = self._outcome(*self.games.start(where))
+            self.games.seed(FIRST, self.np_random)
+        self.games.start(FIRST, where)
+        observation, *_, info = self._step(_NO_ACTION)
         return observation, info
 
     def step(self, action: Any) -> Step:
-        games = self.games
         try:
             action = as_index(action)
         except TypeError:
-            raise games.refusal(0, action) from None
-        if not 0 <= action < ACTIONS:
-            raise games.refusal(0, action)
-        observation, mask = np.empty(OBSERVATION_SIZE, _FLOAT32), np.zeros(ACTIONS, _INT8)
-        status, reward, illegal, player = step_game(games.records, action, observation, mask)
-        if status < 0:
-            raise games.refusal(0, action)
-        if status == TO_REPLY:
-            observations, masks = observation[None], mask[None]
-            games.reply(observations, masks)
-            return self._outcome(observations, masks)
-        if self.render_mode == "human":
-            self.render()
-        return (
-            observation,
-            reward,
-            status == ENDED,
-            False,
-            {"action_mask": mask, "illegal_action": illegal, "player": player},
-        )
+            raise refusal(self.games.records, 0, action) from None
+        if not 0 <= action < self.games.actions:
+            raise refusal(self.games.records, 0, action)
+        return self._step(action)
 
-    def _outcome(self, observations: Array, masks: Array) -> Step:
+    def _step(self, action: int) -> Step:
+        games = self.games
+        observation, mask = np.empty(games.observation_size, _FLOAT32), np.zeros(games.actions, _INT8)
+        status, reward, illegal, player, points = step_game(games.records, action, observation, mask)
+        if status < 0:
+            raise refusal(games.records, 0, action)
+        if status == TO_REPLY:
+            games.reply()
+            status, reward, illegal, player, points = step_game(games.records, _NO_ACTION, observation, mask)
         if self.render_mode == "human":
             self.render()
-        game = self.games.records[0]
-        info = {"action_mask": masks[0], "illegal_action": bool(game["illegal"]), "player": int(game["player"])}
-        return observations[0], float(game["reward"]), int(game["status"]) == ENDED, False, info
+        info = {"action_mask": mask, "illegal_action": illegal, "player": player}
+        if games.has_cube:
+            info["points"] = points
+        return observation, reward, status == ENDED, False, info
 
     def action_masks(self) -> Array:
         """True for each legal action, as sb3-contrib expects."""
@@ -78,20 +85,30 @@ class _Backgammon(gymnasium.Env[Array, Any]):
     @property
     def position(self) -> Position:
         """The board that the observation shows. In the middle of a turn it includes the hops made so far."""
-        return self.games.position(0)
+        return position_in(self.games.records, 0)
+
+    @property
+    def situation(self) -> Situation:
+        """The cube and the score from the same side, without any double that awaits its answer."""
+        return self.games.situation(0)
 
     @property
     def dice(self) -> tuple[int, ...]:
         """The unplayed dice: up to four for a double."""
-        return self.games.dice(0)
+        return unplayed_dice(self.games.records, 0)
+
+    @property
+    def node(self) -> Node:
+        """This moment, for a search. It knows nothing of the dice to come."""
+        return Node.of(self.games.records, 0)
 
     def legal_plays(self) -> list[Play]:
         """At the start of a turn, the whole plays of the roll, in the order of `afterstates`."""
-        return self.position.legal_plays(self.games.roll(0))
+        return self.position.legal_plays(roll_in(self.games.records, 0))
 
-    def afterstates(self) -> Array:
-        """At the start of a turn, the 198 inputs of each legal result, seen by the opponent, who is then on roll."""
-        return encode_positions([play.result for play in self.legal_plays()])
+    def afterstates(self, inputs: str = "raw") -> Array:
+        """At the start of a turn, the inputs of each legal result, seen by the opponent, who is then on roll."""
+        return encode_positions([play.result for play in self.legal_plays()], inputs)
 
     def _chosen(self, index: int) -> Play:
         plays = self.legal_plays()
@@ -105,10 +122,10 @@ class _Backgammon(gymnasium.Env[Array, Any]):
 
     def step_afterstate(self, index: int) -> Step:
         """Play a whole turn at once, and return what `step` would after its last hop."""
-        finish_turn(self.games.records, 0, self._chosen(index).result.board)
-        self.games.records["illegal"] = False
-        self.games.reply(*self.games.blanks())
-        return self._outcome(*self.games.observe())
+        result, game = self._chosen(index).result, self.games.records
+        game["illegal"] = game["points"] = 0
+        apply_plays(game, FIRST, boards_of([result]))
+        return self._step(_NO_ACTION)
 
     def render(self) -> Any:
         return self.games.render(0)
@@ -138,7 +155,7 @@ class BackgammonEnv(_Backgammon):
         illegal_action: str = "lose",
         render_mode: str | None = None,
     ) -> None:
-        super().__init__(as_agent(opponent), reward, illegal_action, render_mode)
+        super().__init__(Games(1, as_agent(opponent), CUBELESS, reward, illegal_action, render_mode))
 
 
 class BackgammonSelfPlayEnv(_Backgammon):
@@ -148,4 +165,41 @@ class BackgammonSelfPlayEnv(_Backgammon):
     """
 
     def __init__(self, reward: str = "points", illegal_action: str = "lose", render_mode: str | None = None) -> None:
-        super().__init__(None, reward, illegal_action, render_mode)
+        super().__init__(Games(1, None, CUBELESS, reward, illegal_action, render_mode))
+
+
+class BackgammonMatchEnv(_Backgammon):
+    """A match with the cube against an agent, or with a `match_length` of 0, one money game with the cube.
+
+    Actions: `BackgammonEnv`'s, then 156 to roll and 157 to double, 158 to take and 159 to drop.
+    Observations: `BackgammonEnv`'s, then eight values for the decision, the cube and the score.
+    Rewards: yours. 0 until the end, then ±1 for a match, or a money game's points. `info["points"]` has each game's.
+    Ending: the match or the money game is won, or you take an illegal action and lose it, by 3 times the cube.
+    Arguments: `BackgammonEnv`'s, `match_length`, and `jacoby` for a money game.
+    """
+
+    def __init__(
+        self,
+        opponent: object = "pubeval",
+        match_length: int = MATCH_LENGTH,
+        jacoby: bool = False,
+        reward: str = "points",
+        illegal_action: str = "lose",
+        render_mode: str | None = None,
+    ) -> None:
+        rules = match_rules(match_length, jacoby)
+        super().__init__(Games(1, as_agent(opponent), rules, reward, illegal_action, render_mode))
+
+
+class BackgammonMatchSelfPlayEnv(_Backgammon):
+    """Like `BackgammonMatchEnv`, but the caller acts for both sides, as in `BackgammonSelfPlayEnv`."""
+
+    def __init__(
+        self,
+        match_length: int = MATCH_LENGTH,
+        jacoby: bool = False,
+        reward: str = "points",
+        illegal_action: str = "lose",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__(Games(1, None, match_rules(match_length, jacoby), reward, illegal_action, render_mode))

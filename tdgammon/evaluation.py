@@ -11,9 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgammon.agents import Agent, NetworkAgent, as_agent, as_judge
+from tdgammon.agents.lockstep import is_quick_in_batches, take_turns
 from tdgammon.agents.turns import decide
+from tdgammon.encoding.positions import boards_of
 from tdgammon.engine.players import play_pairs
+from tdgammon.engine.records import new_games
 from tdgammon.engine.search import Search
+from tdgammon.engine.stepping import ENDED, TO_ACT, TO_REPLY, start_pairs
 from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
@@ -29,6 +33,9 @@ MAX_GAMES = 10**9
 LUCK_JUDGE = "expert"
 _PAIRS_PER_TASK = 250
 _SLOW_PAIRS_PER_TASK = 2
+_LOCKSTEP_PAIRS, _LOCKSTEP_PAIRS_ON_ONE_THREAD = 256, 1024
+# Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
+_STREAM_GAP = 3 * MAX_GAMES
 _GAMES_TO_TRUST_NO_RETAKES = 40
 # A kernel cannot be interrupted, so a task has fewer pairs where the networks are large.
 _PAIRS_TIMES_WEIGHTS = 2 * 10**7
@@ -153,15 +160,36 @@ class Contest:
         return plain and self.agents[0] is not self.agents[1] and all(each.player() for each in self.agents)
 
     @property
+    def _is_in_lockstep(self) -> bool:
+        """Luck is worked out from a game's record, which only play by turns keeps."""
+        return not self.subtract_luck and all(map(is_quick_in_batches, self.agents))
+
+    @property
     def pairs_per_task(self) -> int:
         """Enough to be worth a call, and few enough to take a moment."""
         if not self._is_compiled:
-            return _SLOW_PAIRS_PER_TASK
+            if not self._is_in_lockstep:
+                return _SLOW_PAIRS_PER_TASK
+            return _LOCKSTEP_PAIRS if all(each.thread_safe for each in self.agents) else _LOCKSTEP_PAIRS_ON_ONE_THREAD
         weights = sum(len(each.brain.network.layers.weights) for each in self.agents if isinstance(each, NetworkAgent))
         return min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
 
     def _new_match(self) -> Match:
         return Match(("agent", "opponent"), self.match_length, self.cube, self.jacoby)
+
+    def _play_in_lockstep(self, pairs: range, results: Array) -> None:
+        """All the games at once, with the agent as player 0 in each."""
+        games = new_games(results.size, self._new_match().situation())
+        games["has_opponent"] = True
+        if self.starts:
+            games["opening"] = boards_of(self.starts[pair % len(self.starts)] for pair in pairs).repeat(2, axis=0)
+        start_pairs(games, self.seed, pairs.start, _STREAM_GAP)
+        ends = results.reshape(-1)
+        while (games["status"] != ENDED).any():
+            for agent, status in zip(self.agents, (TO_ACT, TO_REPLY), strict=True):
+                take_turns(agent, games, status, not self.cube)
+        ends["points"], ends["ending"] = games["reward"], games["reward" if self.match_length else "ending"]
+        ends["takes"] = 0 if self.match_length else np.log2(games["cube"]).round()
 
     def _play_by_turns(self, pair: int, seat: int) -> tuple[int, int, int, float]:
         """One `GAME_RESULT`, on `play_pairs`' dice."""
@@ -169,8 +197,7 @@ class Contest:
         for place, agent in enumerate(agents):
             agent.seed(self.seed, 3 * pair + 1 + place)
         while not match.games or (match.length and not match.is_over):
-            # Each game has its own stream, so both seats meet the same dice even after games of unequal length.
-            stream = new_stream(self.seed, 3 * pair + len(match.games) * 3 * MAX_GAMES)
+            stream = new_stream(self.seed, 3 * pair + len(match.games) * _STREAM_GAP)
             game = match.new_game(position=self.starts[pair % len(self.starts)] if self.starts else Position.start())
             play_game(game, agents[::-1] if seat else agents, stream)
         end = game.state
@@ -192,6 +219,8 @@ def play_contest(contest: Contest, pairs: range) -> Array:
             points, players = np.zeros(into.shape, np.int64), [each.player() for each in contest.agents]
             play_pairs(players[0], players[1], new_stream(), contest.seed, part.start, points)  # type: ignore[arg-type]
             into["points"] = into["ending"] = points
+        elif contest._is_in_lockstep:
+            contest._play_in_lockstep(part, into)
         else:
             into[:] = [[contest._play_by_turns(pair, seat) for seat in (0, 1)] for pair in part]
     return results
