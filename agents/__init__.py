@@ -91,3 +91,10 @@ def as_judge(agent: object) -> NetworkAgent:
     if not isinstance(judge, NetworkAgent):
         raise AgentError(f"{judge.name} gives no probabilities: use a network, such as expert@2, or a ValueAgent")
     return judge
+
+
+def as_network(agent: object) -> NetworkAgent:
+    """Like `as_judge`, for the jobs that need the weights in its `brain`."""
+    if isinstance(network := as_judge(agent), ValueAgent):
+        raise AgentError(f"{network.name} is a function, with no weights of ours: use a checkpoint, or classic")
+    return network

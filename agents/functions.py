@@ -48,17 +48,18 @@ def _on_arrays(module: Any) -> Iterator[Callable[..., Any]]:
     learning = [part for part in module.modules() if part.training]
     try:
         for part in learning:
-            vars(part)["training"] = False
+            part.training = False
         with torch.no_grad():
             yield lambda *arrays: module(*map(tensor, arrays))
     finally:
         for part in learning:
-            vars(part)["training"] = True
+            part.training = True
 
 
 class BatchedFunction:
-    """The function sees at most `batch_size` rows at once. Fewer are repeated up to a power of two, because JAX and
-    `torch.compile` compile again for each new shape.
+    """The function sees at most `batch_size` rows at once.
+
+    Fewer are repeated up to a power of two, because JAX and `torch.compile` compile again for each new shape.
     """
 
     def __init__(self, agent: str, function: Callable[..., Any], batch_size: int, thread_safe: bool) -> None:
@@ -72,12 +73,12 @@ class BatchedFunction:
             answer = function(*arguments)
         except Exception as error:
             given = f"a numpy array of {arguments[0].dtype} {list(arguments[0].shape)}"
-            raise AgentError(f"agent {self.agent} failed on {given}: {explained(error)}") from error
+            raise AgentError(f"{self.agent} failed on {given}: {explained(error)}") from error
         try:
             return as_numbers(answer)
         except (TypeError, ValueError, RuntimeError) as error:
             raise AgentError(
-                f"agent {self.agent} must return one array of numbers, not {type(answer).__name__} {answer!r:.60}"
+                f"{self.agent} must return one array of numbers, not {type(answer).__name__} {answer!r:.60}"
             ) from error
 
     def __call__(
@@ -92,15 +93,12 @@ class BatchedFunction:
             for first in range(0, len(rows), self.batch_size):
                 count = len(part := rows[first : first + self.batch_size])
                 size = min(max(1 << (count - 1).bit_length(), _LEAST_BATCH), self.batch_size)
-                answer = self._answer(
-                    function, prepare(part if size == count else part.take(np.arange(size), 0, mode="wrap"))
-                )
+                part = part if size == count else part.take(np.arange(size), 0, mode="wrap")
+                answer = self._answer(function, prepare(part))
                 if answer.shape not in [(size,), *((size, width) for width in widths)]:
-                    raise AgentError(
-                        f"agent {self.agent} returned shape {list(answer.shape)} for {size} rows, not {wanted}"
-                    )
+                    raise AgentError(f"{self.agent} returned shape {list(answer.shape)} for {size} rows, not {wanted}")
                 # A copy, since the function may write its next answer over this one.
                 answers.append(answer[:count].reshape(count, -1).copy())
         if len({answer.shape[1] for answer in answers}) > 1:
-            raise AgentError(f"agent {self.agent} returned rows of different lengths from one batch to the next")
+            raise AgentError(f"{self.agent} returned rows of different lengths from one batch to the next")
         return answers[0] if len(answers) == 1 else np.concatenate(answers)

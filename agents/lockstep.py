@@ -1,6 +1,6 @@
 """Any agent's turns in a batch of `GAME` records, in the largest batches that the agent can take.
 
-An agent makes the same choices here as when it is asked one position at a time.
+An agent makes the same choices here as when it is asked one position at a time, as far as a user's function does.
 """
 
 from typing import TypeGuard
@@ -61,17 +61,16 @@ def _seed(agent: Agent, games: Array, row: int) -> None:
 def _weigh(agent: NetworkAgent, turns: Turns, results: Array) -> Array:
     """Fill in each turn's best result at 0 plies, and return the turns that are too close to call."""
     batch, situations = _as_boards(turns)
-    first, close = 0, []
-    for leaves, count in agent.search.weigh(
-        batch, turns.dice[:, None], agent._cuts_for(situations[0]).to_network, QUICK_HORIZON
-    ):
+    first, close, cut = 0, [np.zeros(0, np.int64)], agent._cuts_for(situations[0]).to_network
+    for leaves, count in agent.search.weigh(batch, turns.dice[:, None], cut, QUICK_HORIZON):
         chosen, starts = leaves.chosen[:count], leaves.starts[: count + 1]
         results[first : first + count] = leaves.boards[chosen]
-        bars = (leaves.scores[chosen] - _TOO_CLOSE).repeat(np.diff(starts))
-        rivals = np.add.reduceat(leaves.scores[: starts[-1]] > bars, starts[:-1], dtype=np.int64)
-        close.append(first + np.flatnonzero(rivals > 1))
+        if not agent.search.function:
+            bars = (leaves.scores[chosen] - _TOO_CLOSE).repeat(np.diff(starts))
+            rivals = np.add.reduceat(leaves.scores[: starts[-1]] > bars, starts[:-1], dtype=np.int64)
+            close.append(first + np.flatnonzero(rivals > 1))
         first += count
-    return np.concatenate(close)[: 0 if agent.search.function else None]
+    return np.concatenate(close)
 
 
 def _play(agent: Agent, games: Array, rows: Array, cubeless: bool) -> None:
@@ -80,7 +79,7 @@ def _play(agent: Agent, games: Array, rows: Array, cubeless: bool) -> None:
         return
     if isinstance(agent, ValueAgent) and cubeless and agent.is_greedy(CUBELESS):
         boards, points, starts = list_afterstates(games, rows)
-        apply_plays(games, rows, boards[agent.best_results(boards, starts, np.flatnonzero(points))])
+        apply_plays(games, rows, boards[agent.best_results(boards, starts, np.flatnonzero(points > 0))])
         return
     turns, alone = turns_of(games, rows), np.arange(len(rows))
     results = np.empty_like(turns.boards)

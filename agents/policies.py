@@ -88,7 +88,7 @@ class PolicyAgent(Agent):
             fault = "no legal action a score, or one a NaN" if answers.shape[1] > 1 else f"action {answers[place, 0]}"
             position, allowed = records.turns_of(games, FIRST + row).position(0), np.flatnonzero(masks[asked[place]])
             raise AgentError(
-                f"agent {self.name} gave {fault} in position {position.id} with dice "
+                f"{self.name} gave {fault} in position {position.id} with dice "
                 f"{records.unplayed_dice(games, row)}, where the legal actions are {allowed.tolist()}"
             )
         actions[asked] = chosen

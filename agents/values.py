@@ -48,7 +48,7 @@ class _Values:
             if np.isfinite(answers[row]).all():
                 fault = "an equity that is too large" if answers.shape[1] == 1 else "chances far outside 0 to 1"
             raise AgentError(
-                f"agent {self.function.agent} returned {fault} for position "
+                f"{self.function.agent} returned {fault} for position "
                 f"{trusted_position(boards[row].tobytes()).id}: {answers[row]}"
             )
         return answers
@@ -102,6 +102,7 @@ class ValueAgent(NetworkAgent):
         """The same function at another level."""
         other = copy.copy(self)
         other.plies, other.rolls_out = check_whole("the plies of lookahead", plies, 0, MAX_PLIES), rolls_out
+        other.search = self.search
         return other
 
     @property

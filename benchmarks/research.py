@@ -20,7 +20,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.stepping import open_spiel_games, single_games, vector_steps
+from benchmarks.stepping import open_spiel_games, single_games, vector_rate
 from tdgammon import ValueAgent, evaluate, load_agent
 from tdgammon.envs import nodes, sb3, vector
 
@@ -38,16 +38,16 @@ def _best(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 class _Stopwatch:
-    """Adds up the time spent inside the functions that it wraps, counting calls within calls once."""
+    """Adds up the time spent inside the functions that it wraps."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
 
     def wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any, **options: Any) -> Any:
-            before, started = self.seconds, time.process_time()
+            started = time.process_time()
             result = function(*arguments, **options)
-            self.seconds = before + time.process_time() - started
+            self.seconds += time.process_time() - started
             return result
 
         return timed
@@ -121,6 +121,7 @@ def script() -> Iterator[str]:
         with mock.patch.object(torch.nn.Sequential, "forward", network.wrap(torch.nn.Sequential.forward)):
             return evaluate(agent, *arguments, **options)
 
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)])  # The first takes seconds to import the rest of PyTorch.
     path, batch = Path(__file__).parent.parent / "examples" / "td_lambda_torch.py", vector.BackgammonSelfPlayVectorEnv
     with contextlib.ExitStack() as stack:
         for owner, name in (batch, "afterstates"), (batch, "step_afterstates"), (vector.Afterstates, "best"):
@@ -144,8 +145,7 @@ def environments() -> Iterator[str]:
         for size in 256, 4096:
             for length, doubles in (0, False), (7, False), (7, True):
                 batch = gymnasium.make_vec(f"tdgammon/{name}", size, match_length=length, **options)
-                games = vector_steps(batch, steps := 2**22 // size, doubles)
-                rate = games / _best(partial(vector_steps, batch, steps, doubles), 2)
+                rate = vector_rate(batch, doubles)
                 rules = f"{'matches to 7' if length else 'money'}, {'random cube' if doubles else 'never doubling'}"
                 yield f"| A vector of {size:,}, {rules} | {rate:,.0f} | {rate / peer:.1f} |"
 
@@ -159,10 +159,11 @@ def stable_baselines() -> Iterator[str]:
         for _ in range(500):
             env.step(get_action_masks(env).argmax(axis=1))
 
+    name = "tdgammon/Backgammon-v0"
     for size in 32, 256:
-        theirs = make_vec_env(lambda: gymnasium.make("tdgammon/Backgammon-v0"), size, seed=0)
-        slow, fast = (_best(partial(steps, env)) for env in (theirs, sb3.make_vec_env("tdgammon/Backgammon-v0", size, 0)))
-        yield f"Stable-Baselines3, {size} games: {500 * size / fast:,.0f} steps a second, {slow / fast:.1f} times its own."
+        theirs, ours = make_vec_env(lambda: gymnasium.make(name), size, seed=0), sb3.make_vec_env(name, size, seed=0)
+        slow, fast = (500 * size / _best(partial(steps, env)) for env in (theirs, ours))
+        yield f"Stable-Baselines3, {size} games: {fast:,.0f} steps a second, {fast / slow:.1f} times its own vector."
 
 
 def search() -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Random play in our environments and in OpenSpiel, with an observation and a mask at each step."""
 
 import random
+import statistics
+import time
 
 import gymnasium
 import numpy as np
@@ -40,16 +42,19 @@ def single_games(env: gymnasium.Env, games: int) -> None:
             _, _, ended, _, info = env.step(any_legal(info["action_mask"]))
 
 
-def vector_steps(env: gymnasium.vector.VectorEnv, steps: int, doubles: bool = False) -> int:
-    """Returns how many games ended, counting each game of a match."""
-    rng, (_, info), games = np.random.default_rng(0), env.reset(seed=0), 0
-    row_starts = np.arange(env.num_envs + 1) * info["action_mask"].shape[1]
-    for _ in range(steps):
-        legal = np.flatnonzero(info["action_mask"].view(np.bool_))
-        edges = legal.searchsorted(row_starts)
-        actions = legal[edges[:-1] + (rng.random(env.num_envs) * np.diff(edges)).astype(int)] - row_starts[:-1]
-        if "points" in info and not doubles:
-            np.minimum(actions, ROLL, out=actions)
-        _, _, ended, _, info = env.step(actions)
-        games += np.count_nonzero(info.get("points", ended))
-    return games
+def vector_rate(env: gymnasium.vector.VectorEnv, doubles: bool = False, steps: int = 2**22) -> float:
+    """Games a second of processor time, counting each game of a match, once the games are out of step."""
+    rng, (_, info) = np.random.default_rng(0), env.reset(seed=0)
+    width, rates = info["action_mask"].shape[1], []
+    for _ in range(4):
+        games, started = 0, time.process_time()
+        for _ in range(steps // env.num_envs):
+            legal = np.flatnonzero(info["action_mask"].view(np.bool_))
+            counts = np.bincount(legal // width)
+            actions = legal[counts.cumsum() - 1 - (rng.random(env.num_envs) * counts).astype(int)] % width
+            if "points" in info and not doubles:
+                np.minimum(actions, ROLL, out=actions)
+            _, _, ended, _, info = env.step(actions)
+            games += np.count_nonzero(info.get("points", ended))
+        rates.append(games / (time.process_time() - started))
+    return statistics.median(rates[1:])

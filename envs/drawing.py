@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tdgammon.game.board import BAR, OFF
 from tdgammon.game.position import Position
-from tdgammon.game.situation import Owner, Situation
+from tdgammon.game.situation import CUBELESS, Owner, Situation
 from tdgammon.vectors import Array
 
 CELL, EDGE, STACK = 32, 24, 5
@@ -50,7 +50,9 @@ def _empty_board() -> Image.Image:
     return image
 
 
-def draw_picture(position: Position, dice: Sequence[int], player: int, situation: Situation, doubled: bool) -> Array:
+def draw_picture(
+    position: Position, dice: Sequence[int], player: int, situation: Situation = CUBELESS, doubled: bool = False
+) -> Array:
     """An RGB array, from player 0's side. `player` is the one to play the dice, or to answer a double."""
     image = _empty_board().copy()
     pen = ImageDraw.Draw(image)

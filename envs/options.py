@@ -1,7 +1,6 @@
 """The seeds and options that `reset` takes, read and checked before anything changes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,9 +38,11 @@ def check_situation(situation: object, rules: Situation | None = None) -> Situat
         raise SettingError(f"the cube and the score are given as a tdgammon.Situation, not {situation!r:.60}")
     if situation.beavers or situation.cube_limit != Situation().cube_limit:
         raise SettingError("the environments have no beavers, and no lower limit to the cube")
+    if situation.owner is Owner.NOBODY and (rules or situation.length):
+        raise SettingError("a match, or any game in a match environment, has a cube: its owner cannot be NOBODY")
     if rules and situation.rules != rules.rules:
         raise SettingError(f"this environment's rules are: {rules.rules}. The situation's are: {situation.rules}")
-    return replace(situation, crawford=situation.crawford and situation.my_score != situation.their_score)
+    return situation
 
 
 def start_at(position: Any, dice: Any, situation: Situation) -> Start:

@@ -35,10 +35,14 @@ from tdgammon.vectors import Array
 
 Step = tuple[Array, Array, Array, Array, dict[str, Any]]
 
+_MARKS = {name: f"_{name}" for name in ("action_mask", "illegal_action", "player", "points", "final_obs", "final_info")}
+
 
 def _with_marks(info: dict[str, Any], marks: Array) -> dict[str, Any]:
     """Gymnasium marks which games have each entry."""
-    return info | {f"_{name}": marks.copy() for name in info}
+    for name in tuple(info):
+        info[_MARKS[name]] = marks.copy()
+    return info
 
 
 class _BackgammonVector(VectorEnv[Array, Array, Array]):
@@ -63,10 +67,8 @@ class _BackgammonVector(VectorEnv[Array, Array, Array]):
     ) -> None:
         self.games = games = Games(num_envs, opponent, rules, reward, illegal_action, render_mode)
         self.num_envs, self.render_mode = len(games.records), render_mode
-        mode = getattr(autoreset_mode, "value", autoreset_mode)
-        self.autoreset_mode = AutoresetMode(
-            check_choice("autoreset_mode", mode, [each.value for each in AutoresetMode])
-        )
+        mode, modes = getattr(autoreset_mode, "value", autoreset_mode), [each.value for each in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(check_choice("autoreset_mode", mode, modes))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         # To `gymnasium.make`, -1 means no limit.
         unlimited = max_episode_steps in (None, -1)
@@ -74,11 +76,9 @@ class _BackgammonVector(VectorEnv[Array, Array, Array]):
         self.single_action_space, self.single_observation_space = Discrete(games.actions), games.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._restarts, self._everyone = (
-            self.autoreset_mode is AutoresetMode.NEXT_STEP,
-            np.ones(self.num_envs, np.bool_),
-        )
-        self._steps = np.zeros(self.num_envs, np.int64)
+        self._restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        self._restarts_at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._everyone, self._steps = np.ones(self.num_envs, np.bool_), np.zeros(self.num_envs, np.int64)
         self._offered: tuple[Array, Array] | None = None  # The boards and starts of this turn's afterstates.
 
     @property
@@ -166,22 +166,25 @@ class _BackgammonVector(VectorEnv[Array, Array, Array]):
         players, points = np.empty(count, np.int64), np.empty(count, np.int64)
         report_games(self.games.records, rewards, ended, illegal, players, points)
         info = {"action_mask": masks, "illegal_action": illegal, "player": players}
-        return observations, rewards, ended, info | {"points": points} if self.games.has_cube else info
+        if self.games.has_cube:
+            info["points"] = points
+        return observations, rewards, ended, info
 
     def _outcome(self) -> Step:
         self._offered = None
         self.games.reply()
         observations, rewards, ended, info = self._report()
-        truncated, finals = np.zeros(self.num_envs, np.bool_), {}
+        truncated = np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps:
             self._steps += 1
             truncated = self._steps >= self.max_episode_steps
             self.games.records["status"][truncated] = ENDED
             # The step that only restarts a game does not count.
             self._steps[ended | truncated] = -self._restarts
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (over := ended | truncated).any():
+        if self._restarts_at_once and (over := ended | truncated).any():
             finals = self._restart(over, observations, info)
-        return observations, rewards, ended, truncated, self._finished(info) | finals
+            return observations, rewards, ended, truncated, self._finished(info) | finals
+        return observations, rewards, ended, truncated, self._finished(info)
 
     def _restart(self, over: Array, observations: Array, info: dict[str, Any]) -> dict[str, Any]:
         """Put new games in the place of those that are over, and return the entries that keep the old ones' ends."""

@@ -24,14 +24,7 @@ for game in range(GAMES):
         _, reward, ended, _, _ = env.step_afterstate(best)
     value.fit(previous, reward > 0, rate=0.3, epochs=1)
 
-
-class Learner:
-    """Anything with `choose` is an agent."""
-
-    def choose(self, position, dice):
-        plays = position.legal_plays(dice)
-        return plays[value.predict(tdgammon.encode_positions([play.result for play in plays])).argmax()]
-
-
-result = tdgammon.evaluate(Learner(), "random", games=1000)
+# An agent's function gives the equity of the side on roll, who in an afterstate is our opponent.
+agent = tdgammon.ValueAgent(lambda inputs: 1 - 2 * value.predict(inputs))
+result = tdgammon.evaluate(agent, "random", games=1000)
 print(f"Wins {result.win_rate:.1%} ± {100 * result.win_rate_ci95:.1f} of {result.games} games against random.")

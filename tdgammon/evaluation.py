@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgammon.agents import Agent, NetworkAgent, as_agent, as_judge
+from tdgammon.agents import Agent, NetworkAgent, PolicyAgent, ValueAgent, as_agent, as_judge
 from tdgammon.agents.lockstep import is_quick_in_batches, take_turns
 from tdgammon.agents.turns import decide
 from tdgammon.encoding.positions import boards_of
@@ -33,7 +33,7 @@ MAX_GAMES = 10**9
 LUCK_JUDGE = "expert"
 _PAIRS_PER_TASK = 250
 _SLOW_PAIRS_PER_TASK = 2
-_LOCKSTEP_PAIRS, _LOCKSTEP_PAIRS_ON_ONE_THREAD = 256, 1024
+_PAIRS_FOR_A_FUNCTION = 1024  # So that a user's function gets large batches.
 # Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
 _STREAM_GAP = 3 * MAX_GAMES
 _GAMES_TO_TRUST_NO_RETAKES = 40
@@ -167,12 +167,13 @@ class Contest:
     @property
     def pairs_per_task(self) -> int:
         """Enough to be worth a call, and few enough to take a moment."""
-        if not self._is_compiled:
-            if not self._is_in_lockstep:
-                return _SLOW_PAIRS_PER_TASK
-            return _LOCKSTEP_PAIRS if all(each.thread_safe for each in self.agents) else _LOCKSTEP_PAIRS_ON_ONE_THREAD
+        if not (self._is_compiled or self._is_in_lockstep):
+            return _SLOW_PAIRS_PER_TASK
         weights = sum(len(each.brain.network.layers.weights) for each in self.agents if isinstance(each, NetworkAgent))
-        return min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
+        pairs = min(1 + _PAIRS_TIMES_WEIGHTS // max(weights, 1), _PAIRS_PER_TASK)
+        if any(isinstance(each, ValueAgent | PolicyAgent) for each in self.agents):
+            pairs = _PAIRS_FOR_A_FUNCTION
+        return max(pairs // (1 + self.match_length // 3), 1)
 
     def _new_match(self) -> Match:
         return Match(("agent", "opponent"), self.match_length, self.cube, self.jacoby)
@@ -186,6 +187,7 @@ class Contest:
         start_pairs(games, self.seed, pairs.start, _STREAM_GAP)
         ends = results.reshape(-1)
         while (games["status"] != ENDED).any():
+            stop_if_abandoned()
             for agent, status in zip(self.agents, (TO_ACT, TO_REPLY), strict=True):
                 take_turns(agent, games, status, not self.cube)
         ends["points"], ends["ending"] = games["reward"], games["reward" if self.match_length else "ending"]
@@ -313,7 +315,8 @@ def evaluate(
     pairs, threads = range((check_whole("games", games, 1, MAX_GAMES) + 1) // 2), thread_count(threads)
     contest = Contest(agent, opponent, seed, cube, jacoby, match_length, subtract_luck, starts)
     threads = threads if all(each.thread_safe for each in contest.agents) else 1
-    size = contest.pairs_per_task if pairs_per_task is None else pairs_per_task
+    share = len(pairs) if ordered_map else math.ceil(len(pairs) / threads)
+    size = min(contest.pairs_per_task, share) if pairs_per_task is None else pairs_per_task
     size = check_whole("pairs_per_task", size, 1, MAX_GAMES)
     work, tasks = partial(play_contest, contest), (pairs[first : first + size] for first in pairs[::size])
 

@@ -22,6 +22,7 @@ import reference
 from conftest import FIXTURES
 from hypothesis import given
 from hypothesis import strategies as st
+from one_at_a_time import OneAtATime
 
 from tdgammon import Agent, Owner, Position, Situation, evaluate, load_agent
 from tdgammon.agents import NetworkAgent
@@ -38,12 +39,10 @@ START = Position.start()
 
 
 @pytest.mark.parametrize(("agent", "opponent"), [("classic", "pubeval"), ("random", "random"), ("expert", "random")])
-def test_the_kernel_and_the_python_game_loops_agree_on_any_number_of_threads(agent, opponent, monkeypatch):
+def test_the_kernel_and_the_python_game_loops_agree_on_any_number_of_threads(agent, opponent):
     fast = evaluate(agent, opponent, 600, seed=3, threads=3)
     assert fast == evaluate(agent, opponent, 600, seed=3, threads=1) != evaluate(agent, opponent, 600, seed=4)
-    slow = load_agent(agent)
-    monkeypatch.setattr(slow, "player", lambda: None)
-    assert evaluate(slow, opponent, 600, seed=3, threads=2) == fast
+    assert evaluate(OneAtATime(agent), opponent, 600, seed=3, threads=2) == fast
 
 
 @pytest.mark.parametrize("rules", [{}, {"cube": True}, {"match_length": 3}])

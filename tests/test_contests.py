@@ -5,12 +5,14 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from one_at_a_time import OneAtATime
 
 from tdgammon import Position, evaluate
 from tdgammon.errors import SettingError
 from tdgammon.evaluation import Contest, play_contest, score_contest
 
-RULES = [{}, {"cube": True, "jacoby": True}, {"match_length": 3}, {"starts": [Position.from_id("4HPwATDgc/ABMA")]}]
+STARTS = [Position.from_counts({6: 5, 13: 4}, {5: 5, 9: 5}), Position.from_id("sGfwATDgc/ABMA")]
+RULES = [{}, {"cube": True, "jacoby": True}, {"match_length": 3}, {"starts": STARTS}]
 
 
 def through_pickles(work, tasks):
@@ -30,6 +32,21 @@ def test_any_cut_gives_the_same_games(rules):
     assert whole.results["points"].mean() == pytest.approx(whole.points_per_game) and "results" not in asdict(whole)
     assert score_contest(contest, parts) == whole
     assert evaluate("classic", "random", 24, seed=5, ordered_map=through_pickles, pairs_per_task=5, **rules) == whole
+
+
+@pytest.mark.parametrize(
+    ("agent", "opponent", "games", "rules"),
+    [
+        ("classic", "pubeval", 100, {"cube": True, "jacoby": True}),
+        ("classic", "classic", 30, {"match_length": 5}),
+        ("random", "random", 20, {"match_length": 3, "starts": STARTS}),
+        ("expert", "classic", 40, {"cube": True}),
+        ("expert", "random", 40, {"starts": STARTS}),
+    ],
+)
+def test_games_in_lockstep_are_those_played_a_turn_at_a_time(agent, opponent, games, rules):
+    fast, slow = (evaluate(each, opponent, games, keep_results=True, **rules) for each in (agent, OneAtATime(agent)))
+    assert np.array_equal(fast.results, slow.results)
 
 
 def test_the_cut_does_not_change_the_rounding():

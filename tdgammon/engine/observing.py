@@ -4,6 +4,7 @@ import numpy as np
 
 from tdgammon.encoding.raw import RAW_INPUTS, TURN_INPUT, encode_raw
 from tdgammon.engine.stepping import (
+    ACTIONS,
     DOUBLED,
     ENDED,
     FACES,
@@ -13,12 +14,14 @@ from tdgammon.engine.stepping import (
     TO_REPLY,
     GameRecord,
     act,
+    both_sources,
+    lowest_action,
     plain_cube_action,
     refuses,
 )
 from tdgammon.game.board import SLOTS
 from tdgammon.jit import helper, inline, kernel
-from tdgammon.vectors import Array, highest_bit, load, lowest_bit
+from tdgammon.vectors import Array, highest_bit, load
 
 OBSERVATION_SIZE = RAW_INPUTS + FACES
 # With the cube there are eight more values.
@@ -51,11 +54,11 @@ def _observe(game: GameRecord, observation: Array, mask: Array) -> None:
         observation[CRAWFORD] = game.crawford
     if game.phase == PLAYING:
         mask[PASS] = game.high_sources | game.low_sources == 0
-        for die, remaining in (game.high, np.int64(game.high_sources)), (game.low, np.int64(game.low_sources)):
-            while remaining:
-                mask[FACES * lowest_bit(remaining) + die - 1] = 1
-                remaining &= remaining - 1
-    elif game.phase <= DOUBLED:
+        remaining, high, low = both_sources(game), game.high, game.low
+        while remaining:
+            mask[np.uint64(lowest_action(remaining, high, low))] = 1
+            remaining &= remaining - 1
+    elif game.phase <= DOUBLED and len(mask) > ACTIONS:
         mask[plain_cube_action(game)] = mask[plain_cube_action(game) + 1] = 1
 
 

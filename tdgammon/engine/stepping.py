@@ -162,15 +162,26 @@ def _is_legal(game: GameRecord, action: int) -> bool:
 
 
 @inline
+def both_sources(game: GameRecord) -> int:
+    """The legal hops as one mask: the high die's sources, and above them the low die's."""
+    return np.int64(game.high_sources) | np.int64(game.low_sources) << 32  # type: ignore[return-value]
+
+
+@inline
+def lowest_action(sources: int, high: int, low: int) -> int:
+    return FACES * (lowest_bit(sources) & 31) + (low if lowest_bit(sources) >= 32 else high) - 1
+
+
+@inline
 def _random_action(game: GameRecord) -> int:
     if game.phase != PLAYING:
         return plain_cube_action(game) + below(game.choices, 2)
-    both = np.int64(game.high_sources) | np.int64(game.low_sources) << 32
+    both = both_sources(game)
     if not both:
         return PASS
     for _ in range(below(game.choices, count_bits(both))):
         both &= both - 1
-    return FACES * (lowest_bit(both) & 31) + (game.low if lowest_bit(both) >= 32 else game.high) - 1
+    return lowest_action(both, game.high, game.low)
 
 
 @helper
