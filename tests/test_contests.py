@@ -44,6 +44,7 @@ def test_any_cut_gives_the_same_games(rules):
         ("expert", "random", 40, {"starts": STARTS}),
     ],
 )
+@pytest.mark.bounds
 def test_games_in_lockstep_are_those_played_a_turn_at_a_time(agent, opponent, games, rules):
     fast, slow = (evaluate(each, opponent, games, keep_results=True, **rules) for each in (agent, OneAtATime(agent)))
     assert np.array_equal(fast.results, slow.results)

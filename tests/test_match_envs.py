@@ -48,6 +48,7 @@ def cube_values(situation, phase):
 
 
 @pytest.mark.parametrize(("length", "jacoby"), [(0, False), (0, True), (1, False), (5, False)])
+@pytest.mark.bounds
 def test_the_rules_are_those_of_a_match(length, jacoby):
     env, rng, seen = gymnasium.make(SELF_PLAY, match_length=length, jacoby=jacoby).unwrapped, random.Random(0), set()
     for seed in range(12):
@@ -198,6 +199,7 @@ def test_the_opening_node():
 
 
 @pytest.mark.parametrize("env_id", [SELF_PLAY, "tdgammon/BackgammonSelfPlay-v0"])
+@pytest.mark.bounds
 def test_a_node_goes_where_the_environment_does_given_its_dice(env_id):
     env, rng, ended = gymnasium.make(env_id).unwrapped, random.Random(1), False
     _, info = env.reset(seed=1)

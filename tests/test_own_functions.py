@@ -98,6 +98,7 @@ def test_endgames_overrule_the_function():
     assert agent.cube_decision(position).probabilities.win == pytest.approx(19 / 36, abs=1e-3)
 
 
+@pytest.mark.bounds
 def test_chances_are_worth_the_equity_that_they_came_from():
     positions = [position for position, _ in reference.random_decisions(300, seed=2)] + [START] * 100
     wanted = np.random.default_rng(0).uniform(-3, 3, len(positions)).astype(np.float32)
@@ -245,6 +246,7 @@ def best_legal(observations, masks):
 
 
 @pytest.mark.parametrize(("cube", "rules"), [(False, {}), (False, {"match_length": 2}), (True, {"match_length": 5})])
+@pytest.mark.bounds
 def test_a_policy_plays_the_same_by_scores_by_actions_and_a_turn_at_a_time(cube, rules):
     agents = PolicyAgent(scores, cube), PolicyAgent(best_legal, cube), OneAtATime(PolicyAgent(scores, cube))
     first, *others = (results(agent, "random", 8, **rules) for agent in agents)

@@ -72,6 +72,7 @@ def test_each_game_may_have_its_own_start():
 
 
 @pytest.mark.parametrize(("env_id", "inputs"), [(SELF_PLAY, "raw"), (AGAINST, "features"), (MATCH_SELF_PLAY, "boards")])
+@pytest.mark.bounds
 def test_afterstates_are_those_of_single_environments(env_id, inputs):
     batch, singles = gymnasium.make_vec(env_id, 3), [gymnasium.make(env_id).unwrapped for _ in range(3)]
     batch.reset(seed=3), [env.reset(seed=3 + game) for game, env in enumerate(singles)]
@@ -100,6 +101,7 @@ def test_afterstates_are_those_of_single_environments(env_id, inputs):
     assert ends
 
 
+@pytest.mark.bounds
 def test_afterstates_outgrow_their_first_room():
     scattered = Position.from_counts(dict.fromkeys(range(10, 25), 1), {24: 1})
     batch, wanted = gymnasium.make_vec(SELF_PLAY, 6), [play.result for play in scattered.legal_plays((1, 1))]
