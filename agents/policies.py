@@ -43,7 +43,7 @@ class PolicyAgent(Agent):
     thread_safe = False
 
     def __init__(
-        self, policy: Any, cube: bool | None = None, *, name: str = "PolicyAgent", batch_size: int = 2048
+        self, policy: Any, cube: bool | None = None, *, name: str = "PolicyAgent", batch_size: int = 4096
     ) -> None:
         super().__init__(name)
         if hasattr(policy, "predict") and hasattr(policy, "observation_space"):

@@ -85,7 +85,7 @@ class ValueAgent(NetworkAgent):
         *,
         name: str = "ValueAgent",
         endgames: bool = False,
-        batch_size: int = 2048,
+        batch_size: int = 4096,
         thread_safe: bool = False,
     ) -> None:
         rolls_out = plies == "best"

@@ -33,7 +33,7 @@ MAX_GAMES = 10**9
 LUCK_JUDGE = "expert"
 _PAIRS_PER_TASK = 250
 _SLOW_PAIRS_PER_TASK = 2
-_PAIRS_FOR_A_FUNCTION = 1024  # So that a user's function gets large batches.
+_PAIRS_FOR_A_FUNCTION = 2500  # So that a user's function gets large batches.
 # Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
 _STREAM_GAP = 3 * MAX_GAMES
 _GAMES_TO_TRUST_NO_RETAKES = 40
@@ -182,6 +182,7 @@ class Contest:
         """All the games at once, with the agent as player 0 in each."""
         games = new_games(results.size, self._new_match().situation())
         games["has_opponent"] = True
+        games["whole_plays"] = not any(isinstance(each, PolicyAgent) for each in self.agents)
         if self.starts:
             games["opening"] = boards_of(self.starts[pair % len(self.starts)] for pair in pairs).repeat(2, axis=0)
         start_pairs(games, self.seed, pairs.start, _STREAM_GAP)

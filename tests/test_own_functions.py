@@ -199,7 +199,7 @@ def test_a_pytorch_module_is_left_as_it_was():
 def test_jax_compiles_a_few_times_only():
     jax, shapes = pytest.importorskip("jax"), []
     agent = ValueAgent(jax.jit(lambda inputs: shapes.append(inputs.shape) or chances(inputs, jax.numpy)))
-    assert (results(agent) == results(CLASSIC)).mean() > 0.93 and len(shapes) <= 9
+    assert (results(agent) == results(CLASSIC)).mean() > 0.93 and len(shapes) <= 10
 
 
 def test_as_an_opponent_and_in_copies():

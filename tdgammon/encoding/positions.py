@@ -27,7 +27,7 @@ def _encode_all(boards: Array, inputs: Array) -> None:
 
 @kernel
 def _encode_all_raw(boards: Array, inputs: Array) -> None:
-    """A fifth quicker than the general kernel, and far quicker to compile."""
+    """Quicker than the general kernel, to run and to compile."""
     for row in range(len(inputs)):
         encode_raw(read_board(boards, row), inputs[row])
 

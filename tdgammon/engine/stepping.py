@@ -44,6 +44,7 @@ GAME = np.dtype(
         *[(name, np.int8) for name in ("ending", "illegal")],
         # With a `seat` of 1, the opening roll's first die is player 1's.
         *[(name, np.int8) for name in ("has_opponent", "on_illegal", "open_dice", "seat")],
+        ("whole_plays", np.int8),  # Nobody plays a hop at a time, so the legal hops need not be found.
         ("stream", np.uint64, 1),  # The dice.
         ("games", np.int32),  # How many of this match have ended.
         ("choices", np.uint64, 2),  # Random choices, player 1's first. Kept apart so as not to disturb the dice.
@@ -76,7 +77,8 @@ def _begin_play(game: GameRecord, board: Board, dice: tuple[int, int]) -> None:
     double = dice[0] == dice[1]
     _await(game, board, PLAYING)
     game.high, game.low, game.hops_left = max(dice), 0 if double else min(dice), 4 if double else 2
-    _find_hops(game, board)
+    if not game.whole_plays:
+        _find_hops(game, board)
 
 
 @helper
