@@ -3,7 +3,8 @@
 import math
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -321,10 +322,11 @@ def evaluate(
     size = check_whole("pairs_per_task", size, 1, MAX_GAMES)
     work, tasks = partial(play_contest, contest), (pairs[first : first + size] for first in pairs[::size])
 
-    def reported() -> Iterator[Array]:
+    def reported() -> Generator[Array, None, None]:
         for part in ordered_map(work, tasks) if ordered_map else in_order(work, tasks, threads):
             if on_progress:
                 on_progress(part.size)
             yield part
 
-    return score_contest(contest, reported(), keep_results)
+    with closing(reported()) as parts:  # However this ends, the threads are told to stop.
+        return score_contest(contest, parts, keep_results)
