@@ -61,7 +61,7 @@ def _seed(agent: Agent, games: Array, row: int) -> None:
 def _weigh(agent: NetworkAgent, turns: Turns, results: Array) -> Array:
     """Fill in each turn's best result at 0 plies, and return the turns that are too close to call."""
     batch, situations = _as_boards(turns)
-    first, close, cut = 0, [np.zeros(0, np.int64)], agent._cuts_for(situations[0]).to_network
+    first, close, cut = 0, [np.zeros(0, np.int64)], agent.cuts_for(situations[0]).to_network
     for leaves, count in agent.search.weigh(batch, turns.dice[:, None], cut, QUICK_HORIZON):
         chosen, starts = leaves.chosen[:count], leaves.starts[: count + 1]
         results[first : first + count] = leaves.boards[chosen]

@@ -138,10 +138,14 @@ class NetworkAgent(CompiledAgent):
         plain.search = self.search
         return plain
 
+    def with_plies(self, plies: int, rolls_out: bool = False) -> "NetworkAgent":
+        """The same network at another level."""
+        return NetworkAgent(self.name, self.brain, plies, self.cuts, rolls_out)
+
     def player(self) -> Player | None:
         return None if self.plies else self._player()
 
-    def _cuts_for(self, situation: Situation) -> Cuts:
+    def cuts_for(self, situation: Situation) -> Cuts:
         # The filter network would drop plays that only the score makes right.
         return self._every_play if situation.length else self.cuts
 
@@ -163,14 +167,14 @@ class NetworkAgent(CompiledAgent):
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
         if self.plies:
-            cuts, horizon = self._cuts_for(situation), HORIZONS[self.plies]
+            cuts, horizon = self.cuts_for(situation), HORIZONS[self.plies]
             ranking, order, _ = self._rank(position, dice, situation, cuts, 0, (), horizon)
             return trusted_play(position, ranking.hops.item(order[0]))
         if situation is CUBELESS or situation == CUBELESS:
             return super().choose(position, dice)
         root = root_of(position, situation)
         return trusted_play(
-            position, best_hops(self.search, root, check_dice(dice), self._cuts_for(situation).to_network)
+            position, best_hops(self.search, root, check_dice(dice), self.cuts_for(situation).to_network)
         )
 
     def rank(

@@ -1,7 +1,6 @@
 """Self-play training, the environments and supervised learning, beside their peers."""
 
 import os
-import random
 import sys
 import tempfile
 import warnings
@@ -12,13 +11,12 @@ from functools import partial
 import bgsage  # noqa: F401  Puts bgbot_cpp on the path.
 import gymnasium
 import numpy as np
-import pyspiel
 import torch
 from bgbot_cpp import td_train
-from open_spiel.python.observation import make_observation
 from sklearn.neural_network import MLPRegressor
 
 import tdgammon
+from benchmarks.stepping import any_legal, open_spiel_games, single_games, vector_rate
 from benchmarks.timing import Row, rate, seconds
 from tdgammon.envs import aec
 from tdgammon.supervised import Model
@@ -48,63 +46,23 @@ def training() -> Iterator[Row]:
         yield Row(f"`train`, {threads} core{'s' * (threads > 1)}: games", result.games / result.training_seconds, peer)
 
 
-def _any_legal(mask: np.ndarray) -> int:
-    legal = mask.nonzero()[0]
-    return legal[int(random.random() * len(legal))]
-
-
-def _open_spiel(games: int) -> None:
-    game = pyspiel.load_game("backgammon")
-    observation = make_observation(game)
-    for _ in range(games):
-        state = game.new_initial_state()
-        while not state.is_terminal():
-            if state.is_chance_node():
-                state.apply_action(random.choices(*zip(*state.chance_outcomes(), strict=True))[0])
-                continue
-            observation.set_from(state, state.current_player())
-            # Its list of legal actions is quicker to choose from than the mask, so it gets to use that.
-            legal, mask = state.legal_actions(), np.zeros(game.num_distinct_actions(), np.int8)
-            mask[legal] = 1
-            state.apply_action(legal[int(random.random() * len(legal))])
-
-
-def _single(env: gymnasium.Env, games: int) -> None:
-    for _ in range(games):
-        (_, info), ended = env.reset(), False
-        while not ended:
-            _, _, ended, _, info = env.step(_any_legal(info["action_mask"]))
-
-
-def _vector(env: gymnasium.vector.VectorEnv, games: int) -> None:
-    rng, (_, info) = np.random.default_rng(0), env.reset(seed=0)
-    width = info["action_mask"].shape[1]
-    row_starts = np.arange(env.num_envs + 1) * width
-    while games > 0:
-        legal = np.flatnonzero(info["action_mask"].view(np.bool_))
-        edges = legal.searchsorted(row_starts)
-        actions = legal[edges[:-1] + (rng.random(env.num_envs) * np.diff(edges)).astype(int)] - row_starts[:-1]
-        _, _, ended, _, info = env.step(actions)
-        games -= np.count_nonzero(ended)
-
-
 def _pettingzoo(games: int) -> None:
     env = aec.env()
     for _ in range(games):
         env.reset()
         for _ in env.agent_iter():
             observation, _, ended, _, _ = env.last()
-            env.step(None if ended else _any_legal(observation["action_mask"]))
+            env.step(None if ended else any_legal(observation["action_mask"]))
 
 
 def environments() -> Iterator[Row]:
-    peer = {"OpenSpiel": rate(partial(_open_spiel, 500), 500)}
+    peer = {"OpenSpiel": rate(partial(open_spiel_games, 500), 500)}
     for name, options in ("BackgammonSelfPlay-v0", {}), ("Backgammon-v0", {"opponent": "random"}):
         env = gymnasium.make(f"tdgammon/{name}", **options)
-        yield Row(f"`{name}`: random games", rate(partial(_single, env, 1000), 1000), peer)
+        yield Row(f"`{name}`: random games", rate(partial(single_games, env, 1000), 1000), peer)
         for size in 256, 4096:
             batch = gymnasium.make_vec(f"tdgammon/{name}", size, **options)
-            yield Row(f"The same, a vector of {size:,}", rate(partial(_vector, batch, 40_000), 40_000, 2), peer)
+            yield Row(f"The same, a vector of {size:,}", vector_rate(batch), peer)
     yield Row("PettingZoo: random games", rate(partial(_pettingzoo, 300), 300), peer)
 
 

@@ -9,7 +9,7 @@ from tdgammon import sources  # noqa: F401  First, to see the files as they are 
 from tdgammon.errors import TDGammonError
 
 if TYPE_CHECKING:
-    from tdgammon.agents import Agent, load_agent
+    from tdgammon.agents import Agent, PolicyAgent, ValueAgent, load_agent
     from tdgammon.encoding.positions import encode_positions
     from tdgammon.evaluation import evaluate
     from tdgammon.game.position import Play, Position
@@ -20,9 +20,11 @@ __all__ = [
     "Agent",
     "Owner",
     "Play",
+    "PolicyAgent",
     "Position",
     "Situation",
     "TDGammonError",
+    "ValueAgent",
     "encode_positions",
     "evaluate",
     "load_agent",
@@ -32,7 +34,7 @@ __all__ = [
 
 # These load numba, which `tdgammon --help` should not wait for.
 _HOMES = {
-    "agents": ("Agent", "load_agent"),
+    "agents": ("Agent", "PolicyAgent", "ValueAgent", "load_agent"),
     "encoding.positions": ("encode_positions",),
     "evaluation": ("evaluate",),
     "game.position": ("Play", "Position"),
@@ -41,7 +43,7 @@ _HOMES = {
 }
 
 # The environments check their own calls, so they skip Gymnasium's checking wrappers and the time that those cost.
-for _name in "Backgammon", "BackgammonSelfPlay":
+for _name in "Backgammon", "BackgammonSelfPlay", "BackgammonMatch", "BackgammonMatchSelfPlay":
     gymnasium.register(
         f"tdgammon/{_name}-v0",
         entry_point=f"tdgammon.envs.single:{_name}Env",

@@ -24,33 +24,17 @@ class Stop(threading.Event):
 
 
 @contextmanager
-def _handling(handler: Callable[[Callable[[], object]], None]) -> Iterator[None]:
-    """Call `handler` on Ctrl-C with what would have been called. Ctrl-C that is not Python's to raise is left alone."""
+def _handling(handler: Callable[[], None]) -> Iterator[None]:
+    """Call `handler` on Ctrl-C. Ctrl-C that is not Python's to raise is left alone."""
     previous: Any = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(previous):
         yield
         return
-    signal.signal(signal.SIGINT, lambda *details: handler(lambda: previous(*details)))
+    signal.signal(signal.SIGINT, lambda *_: handler())
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-@contextmanager
-def shared_interrupt() -> Iterator[Stop]:
-    """Ctrl-C is raised as usual, and worker threads are told of it, so that nobody waits for them."""
-    stop = Stop()
-
-    def tell(previous: Callable[[], object]) -> None:
-        try:
-            previous()
-        except BaseException:
-            stop.set()
-            raise
-
-    with _handling(tell):
-        yield stop
 
 
 @contextmanager
@@ -59,7 +43,7 @@ def deferred_interrupt() -> Iterator[Stop]:
     stop = Stop()
     _deferring.set()
     try:
-        with _handling(lambda _: stop.set()):
+        with _handling(stop.set):
             yield stop
     finally:
         _deferring.clear()

@@ -100,7 +100,7 @@ def test_ctrl_c_stops_the_matches_in_hand(monkeypatch):
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
         with pytest.raises(KeyboardInterrupt):
-            evaluate(agent, "pubeval", 8, match_length=25, threads=2)
+            evaluate(agent, "master", 8, match_length=25, threads=2)
     finally:
         signal.signal(signal.SIGINT, previous)
     assert len(calls) < 1000  # One task has about 6,000.

@@ -169,9 +169,8 @@ def test_one_path_as_text_is_enough():
 def test_every_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = {
-        re.split("[<>=]", each)[0] for each in project["dependencies"] + extras["pettingzoo"] + extras["classifiers"]
-    }
+    optional = extras["pettingzoo"] + extras["classifiers"] + extras["sb3"][:1]
+    declared = {re.split("[<>=]", each)[0] for each in project["dependencies"] + optional}
     imported = {
         name
         for path in [*(ROOT / "tdgammon").glob("*.py"), *(ROOT / "tdgammon").glob("*/*.py")]
@@ -179,5 +178,5 @@ def test_every_import_is_declared():
         if isinstance(node, ast.Import | ast.ImportFrom)
         for name in [getattr(node, "module", node.names[0].name).partition(".")[0]]
     }
-    homes = importlib.metadata.packages_distributions()
+    homes = importlib.metadata.packages_distributions() | {"stable_baselines3": ["stable-baselines3"]}
     assert {homes[name][0].lower() for name in imported - sys.stdlib_module_names - {"tdgammon"}} == declared

@@ -14,7 +14,7 @@ import numpy as np
 from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, THEIRS, Board
 from tdgammon.game.moves import HOP_BITS, hop_source, hop_target
 from tdgammon.jit import inline
-from tdgammon.vectors import Array, bits, lane, lane_numbers, load, lowest_bit, store, where
+from tdgammon.vectors import Array, bits, lane, lane_numbers, lowest_bit, pick, store, to_floats, where, widened
 
 RAW_INPUTS = 198
 PER_POINT = 4
@@ -41,12 +41,22 @@ _CHECKER_INDICES, _CHECKER_AMOUNTS = _checker_tables()
 
 
 @inline
+def _encode_points(board: Board, first: int, inputs: Array) -> None:
+    """Sixteen of the two sides' 48 points at once, a lane for each input."""
+    points, unit = (lane_numbers(board) >> 2) + first, lane_numbers(board) & 3
+    beyond = pick(board, where(points < 24, points + 1, points + (THEIRS + 1 - 24))) - unit
+    halves = where(beyond > 0, where(unit == 3, beyond, 2), 0)
+    store(inputs, PER_POINT * first, to_floats(widened(halves)) * np.float32(1 / 2))
+
+
+@inline
 def encode_raw(board: Board, inputs: Array) -> None:
     """Write the first 198 inputs."""
+    # Not a loop: only constants turn the picking of lanes into a single shuffle.
+    _encode_points(board, 0, inputs)
+    _encode_points(board, 16, inputs)
+    _encode_points(board, 32, inputs)
     for side in range(2):
-        for point in range(24):
-            code = load(_POINT_CODES, (lane(board, side * THEIRS + point + 1), 0), PER_POINT)
-            store(inputs, side * PER_SIDE + point * PER_POINT, code)
         inputs[BAR_INPUT + side] = lane(board, side * THEIRS + BAR) * np.float32(1 / 2)
         inputs[OFF_INPUT + side] = lane(board, side * THEIRS + OFF) * np.float32(1 / CHECKERS)
         inputs[TURN_INPUT + side] = 1 - side

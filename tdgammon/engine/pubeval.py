@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, THEIRS, Board, in_contact
+from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, THEIRS, Board, in_contact, read_board
 from tdgammon.game.moves import Plays
 from tdgammon.jit import helper
-from tdgammon.vectors import Array
+from tdgammon.vectors import Array, load, total, where, widened
 
 # Five for each point from 24 down to 1: an opposing blot, and n = 1, n >= 2, n = 3 and (n - 3) / 2 of the mover's.
 # Then opposing checkers on the bar / 2, and the mover's checkers off / 15.
@@ -42,32 +42,33 @@ CONTACT = np.array([
 ])
 # fmt: on
 
-
-def _slot_scores(coefficients: Array) -> Array:
-    """The score is a sum over the slots, so tabulate what each count in each slot adds."""
-    scores, n = np.zeros((SLOTS, CHECKERS + 1)), np.arange(CHECKERS + 1)
-    for point, (blot, *mine) in zip(range(24, 0, -1), coefficients[:120].reshape(24, 5), strict=True):
-        scores[point] = np.dot(mine, [n == 1, n >= 2, n == 3, np.maximum(n - 3, 0) / 2])
-        scores[THEIRS + BAR - point, 1] = blot
-    scores[THEIRS + BAR] = coefficients[120] * n / 2
-    scores[OFF] = coefficients[121] * n / CHECKERS
-    scores[OFF, CHECKERS] = 1e6
-    return scores
+# Times this, the coefficients and their halves and fifteenths are whole numbers, so sums are exact in any order.
+_SCALE = 3_000_000
+ONE, MADE, THREE, BEYOND_THREE, EACH = range(5)
 
 
-SLOT_SCORES = np.array([_slot_scores(RACE), _slot_scores(CONTACT)])
+def _slot_weights(coefficients: Array) -> Array:
+    """The score is a sum over the slots, so list what each slot adds for each of the five ways to count it."""
+    weights, by_point = np.zeros((5, SLOTS)), coefficients[:120].reshape(24, 5)
+    weights[:EACH, 24:0:-1] = (by_point[:, 1:] * [1, 1, 1, 1 / 2]).T
+    weights[ONE, THEIRS + 1 : THEIRS + BAR] = by_point[:, 0]
+    weights[EACH, [THEIRS + BAR, OFF]] = coefficients[120:] / [2, CHECKERS]
+    return np.rint(_SCALE * weights).astype(np.int32)
+
+
+_WEIGHTS = np.array([_slot_weights(RACE), _slot_weights(CONTACT)])
 
 
 @helper
 def pubeval_row(plays: Plays, board: Board, first: int, last: int) -> int:
     """The row of pubeval's choice. The board before the play decides between the two tables."""
-    table = SLOT_SCORES[int(in_contact(board))]
-    best, best_score = first, -np.inf
+    weights, best, best_score = _WEIGHTS[int(in_contact(board))], first, -(1 << 40)
     for row in range(first, last):
-        counts, mine, theirs = plays.boards[row], 0.0, 0.0
-        for slot in range(BAR):
-            mine += table[slot, np.uint8(counts[slot])]
-            theirs += table[THEIRS + 1 + slot, np.uint8(counts[THEIRS + 1 + slot])]
-        if mine + theirs > best_score:
-            best, best_score = row, mine + theirs
+        if plays.boards[row, OFF] == CHECKERS:
+            return row
+        n = widened(read_board(plays.boards, row))
+        terms = where(n == 1, load(weights, (ONE, 0), n), 0) + n * load(weights, (EACH, 0), n)
+        terms += where(n > 1, load(weights, (MADE, 0), n), 0) + where(n == 3, load(weights, (THREE, 0), n), 0)
+        score = total(terms + where(n > 3, n - 3, 0) * load(weights, (BEYOND_THREE, 0), n))
+        best, best_score = row if score > best_score else best, max(score, best_score)
     return best

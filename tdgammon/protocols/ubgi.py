@@ -90,7 +90,7 @@ class Engine:
             raise _Refusal("bad_value", f"{name} must_be {key.kind.split()[1]}")
         self._values[name] = value
         if name == "engine.ply" and isinstance(given, NetworkAgent):
-            self.agent = given if value == key.default else NetworkAgent(given.name, given.brain, int(value) - 1)
+            self.agent = given if value == key.default else given.with_plies(int(value) - 1)
         return []
 
     def _new_game(self) -> list[str]:

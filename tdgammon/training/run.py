@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tdgammon.agents import NetworkAgent, as_judge
+from tdgammon.agents import NetworkAgent, as_network
 from tdgammon.checkpoint import LATEST, is_sound
 from tdgammon.errors import DivergenceError, SettingError
 from tdgammon.evaluation import Evaluation, evaluate
@@ -164,7 +164,7 @@ def _new_trainer(preset: str, changes: dict[str, Any]) -> ClassicTrainer | Exper
         return TRAINERS[preset](settings, recipe)
     if changes.get("inputs") is not None:
         raise SettingError("the starting network sets the inputs, so leave those out")
-    start = as_judge(settings.start).brain
+    start = as_network(settings.start).brain
     hidden = start.network.sizes[1:-1] if changes.get("hidden") is None else settings.hidden
     trainer = TRAINERS[preset](replace(settings, hidden=hidden, inputs=start.encoding), recipe)
     new, old = trainer.brain, start

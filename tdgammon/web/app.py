@@ -39,7 +39,7 @@ class _Preparation:
         scene = Scene(Position.start(), MONEY_GAME, (2, 1))
         stages = {
             "the rules": lambda: boards.hand(boards.Hand(scene.xgid, typed="13/10")),
-            "the network and the cube": lambda: warm_up(NetworkAgent("", self.judge.brain)),
+            "the network and the cube": lambda: warm_up(self.judge.with_plies(0)),
             "the lookahead and rollouts": lambda: look(self.judge, scene._replace(dice=None).state),
         }
         try:

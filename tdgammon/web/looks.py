@@ -32,7 +32,7 @@ class AskedDeeply(Asked):
 def _look_deeply(tell: Callable[[Document], None], judge_name: str, asked: AskedDeeply) -> None:
     judge, state = as_judge(judge_name), read_state(asked.xgid)
     if asked.method == "deeper":
-        tell(look(NetworkAgent(judge_name, judge.brain, MAX_PLIES), state, asked.choice))
+        tell(look(judge.with_plies(MAX_PLIES), state, asked.choice))
         return
     for document in rolled_looks(Rollout(judge, asked.games), state, asked.choice):
         tell(document)

@@ -61,7 +61,7 @@ def _opening_plays(checkpoint: Path, stamp: int) -> list[Play]:
 
 @cache
 def _losses(judge: NetworkAgent, dice: Dice) -> dict[Play, float]:
-    ranked = NetworkAgent(judge.name, judge.brain).rank(Position.start(), dice)
+    ranked = judge.with_plies(0).rank(Position.start(), dice)
     return {each.play: ranked[0].equity - each.equity for each in ranked}
 
 
