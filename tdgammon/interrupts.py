@@ -41,6 +41,9 @@ def _handling(handler: Callable[[], None]) -> Iterator[None]:
 def deferred_interrupt() -> Iterator[Stop]:
     """Ctrl-C only sets the flag, so that the work can stop where it is safe to, and be saved."""
     stop = Stop()
+    if threading.current_thread() is not threading.main_thread():
+        yield stop
+        return
     _deferring.set()
     try:
         with _handling(stop.set):

@@ -58,6 +58,7 @@ def test_the_command_learns_and_leaves_a_run(command):
     assert float(rows[0]["points_per_game"]) < -1 and rows[-1]["games"] == "30000"
     assert len(list((folder / "checkpoints").iterdir())) == len(rows)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert rows[0]["td_error"] == "" and all(0.1 < float(row["td_error"]) < 0.3 for row in rows[1:])
     assert load_checkpoint(folder).brain.network.sizes == (198, 40, 4)
     assert "tdgammon evaluate runs/classic-2" in command("train", "--games", 10)
     assert "tdgammon evaluate ./expert" in command("train", "--games", 10, "--out", "expert")
@@ -114,6 +115,7 @@ def test_a_run_resumes_under_the_recipe_that_it_saved(tmp_path):
         ("recipe", {"version": 2}, "newer"),
         ("recipe", {"novelty": 1}, "newer"),
         ("recipe", {"learners": 0}, "learners"),
+        ("recipe", {"anneal": 1}, "anneal"),
         ("settings", {"preset": ["classic"]}, "preset"),
         ("settings", {"start": 1}, "start"),
         ("settings", {"speed": 1}, "speed"),
@@ -190,6 +192,12 @@ def test_two_processes_cannot_write_one_run(command):
             {"inputs": "pixels"},
             {"threads": 0},
             {"speed": 1},
+            {"momentum": 1},
+            {"learners": 1.5},
+            {"traces": "no"},
+            {"evaluations": 0},
+            {"preset": "expert", "momentum": 0},
+            {"ray": "auto"},
         ),
     ],
 )

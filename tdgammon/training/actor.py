@@ -45,6 +45,7 @@ class Lessons(NamedTuple):
 
     groups: dict[str, Groups]
     surprises: Array
+    td_errors: Array  # The sum of their squares, as cubeless equities, and their number.
 
 
 class _Turns(NamedTuple):
@@ -114,6 +115,13 @@ def _returns(steps: list[_Turns], turns: _Turns, pairs: Boards, ahead: Array | N
     return targets
 
 
+def _td_errors(steps: list[_Turns]) -> Array:
+    equities = [(step.values[:, 0, :CHANCE_LANES] * MONEY).sum(axis=1) for step in steps]
+    # Each step's values are for the other side from the last step's.
+    errors = [now[~step.last] + following for step, (now, following) in zip(steps, pairwise(equities), strict=False)]
+    return np.array([sum(np.square(each).sum() for each in errors), sum(map(len, errors))], np.float64)
+
+
 def _filter_groups(turns: _Turns) -> Groups:
     wanted = (turns.sizes > 1) & ~turns.last
     chances = turns.values[wanted, :, :CHANCE_LANES].reshape(-1, CHANCE_LANES)
@@ -162,6 +170,6 @@ def play_games(
     targets = _returns(steps, turns, pairs, ahead, teaching.lambda_)[going]
     pairs, sizes = pairs.subset(going.repeat(2)), (1 + (rivals[going] > 0)).astype(np.int8)
     if teaching.cube:
-        return Lessons({"cube": _cube_groups(search, pairs, targets, sizes, random)}, surprises)
+        return Lessons({"cube": _cube_groups(search, pairs, targets, sizes, random)}, surprises, _td_errors(steps))
     values = Groups(pairs.boards, targets[..., :CHANCE_LANES].reshape(-1, CHANCE_LANES), sizes)
-    return Lessons({"value": values, "filter": _filter_groups(turns)}, surprises)
+    return Lessons({"value": values, "filter": _filter_groups(turns)}, surprises, _td_errors(steps))

@@ -4,9 +4,10 @@ In each round actors play games with the weights frozen, while the learners stud
 Neither waits on the other within a round, so the weights depend on neither the number of threads nor their timing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ from tdgammon.training.recipes import check_version
 from tdgammon.training.replay import Replay
 from tdgammon.training.settings import Settings
 from tdgammon.vectors import HALF, Array, padded
+from tdgammon.workers import Workers
 
 OUTPUTS = 6
 FILTER_HIDDEN = 256
@@ -124,7 +126,26 @@ def _new_brain(settings: Settings) -> Brain:
     return Brain(network, quick, endgames=True)
 
 
+class _Games(NamedTuple):
+    """An actor's task."""
+
+    starts: Boards
+    teaching: Teaching
+    seed: list[int]
+    threads: int
+
+
+def _act(search: Search, check: Callable[[], None], games: _Games) -> Lessons:
+    with using_threads(games.threads), np.errstate(all="ignore"):
+        return play_games(search, games.starts, games.teaching, np.random.default_rng(games.seed), check)
+
+
+def _act_elsewhere(brain: Brain, games: _Games) -> Lessons:
+    return _act(Search(brain), lambda: None, games)
+
+
 class ExpertTrainer:
+    cluster: Workers | None = None  # Where the actors play, if not on this machine.
     seconds_between_saves = 90
     games_per_round = GAMES_PER_TASK * TASKS_PER_ROUND
 
@@ -168,7 +189,7 @@ class ExpertTrainer:
 
     def prepare(self) -> None:
         """Compile."""
-        self._act(self._frozen_search(False), range(1), Teaching(False, 0.0), Stop())
+        _act(self._frozen_search(False), Stop().check, self._task(range(1), Teaching(False, 0.0), 1))
         for learner in self.learners.values():
             learner.prepare()
 
@@ -195,15 +216,25 @@ class ExpertTrainer:
         situations = [any_situation(random) if with_cube else CUBELESS for _ in games]
         return Boards(np.array(boards), 2 * np.arange(len(games)), price_table(situations))
 
-    def _act(self, search: Search, games: range, teaching: Teaching, stop: Stop) -> Lessons:
-        random = np.random.default_rng([self.settings.seed, games.start, 1])
-        with using_threads(max(self.settings.threads // TASKS_PER_ROUND, 1)), np.errstate(all="ignore"):
-            return play_games(search, self._starts(games, teaching.cube), teaching, random, stop.check)
+    def _task(self, games: range, teaching: Teaching, threads: int) -> _Games:
+        return _Games(self._starts(games, teaching.cube), teaching, [self.settings.seed, games.start, 1], threads)
+
+    def _actors(self, games: range, teaching: Teaching, pool: Executor, stop: Stop) -> Callable[[], Iterator[Lessons]]:
+        """Freeze the weights for these games. The function that is returned plays them."""
+        cluster, own_threads = self.cluster, max(self.settings.threads // TASKS_PER_ROUND, 1)
+        threads = cluster.cores_each(TASKS_PER_ROUND) if cluster else own_threads
+        parts = (games[at : at + GAMES_PER_TASK] for at in range(0, len(games), GAMES_PER_TASK))
+        tasks = (self._task(part, teaching, threads) for part in parts)
+        if not cluster:
+            return partial(pool.map, partial(_act, self._frozen_search(teaching.cube), stop.check), tasks)
+        network, quick = (each.copy() for each in self._brain.networks().values())
+        brain = replace(self._brain, network=network, filter=quick, cube=self.cube.copy() if teaching.cube else None)
+        return partial(cluster.map, partial(_act_elsewhere, brain), tasks, threads, stop)
 
     def _learn(self, first: int, recipes: dict[str, Recipe], rate: float, stop: Stop) -> None:
         random = np.random.default_rng([self.settings.seed, first])
         # Learning is about a third of the work. A run that diverges is caught after the round.
-        threads = max(1, self.settings.threads // 3)
+        threads = self.settings.threads if self.cluster else max(1, self.settings.threads // 3)
         with (
             np.errstate(all="ignore"),
             ThreadPoolExecutor(threads, initializer=np.seterr, initargs=("ignore",)) as pool,
@@ -222,31 +253,33 @@ class ExpertTrainer:
         teaching = Teaching(all_rolls, (recipe.averaged if all_rolls else recipe.sampled).lambda_)
         return teaching, {"value": stage.value, "filter": stage.filter}, 1 - progress / (1 - share)
 
-    def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> None:
-        """Play the games numbered `first` to `last` - 1, and learn from those before. A stopped round is undone."""
+    def play_round(self, first: int, last: int, progress: float, pool: Executor, stop: Stop) -> Array:
+        """Play the games numbered `first` to `last` - 1, and learn from those before. A stopped round is undone.
+
+        Returns the sum of the squared TD errors, and their number.
+        """
         teaching, recipes, left = self._plan(first, progress)
-        search = self._frozen_search(teaching.cube)
+        play = self._actors(range(first, last), teaching, pool, stop)
         before = [
             (array, array.copy())
             for learner in map(self.learners.__getitem__, recipes)
             for array in (learner.network.layers.weights, *learner.state().values(), *learner.replay.counts().values())
         ]
         learning = pool.submit(self._learn, first, recipes, self.settings.alpha * left, stop)
-        playing = [
-            pool.submit(self._act, search, range(start, min(start + GAMES_PER_TASK, last)), teaching, stop)
-            for start in range(first, last, GAMES_PER_TASK)
-        ]
-        wait([learning])
-        wait(playing)
-        if stop.is_set():
+        try:
+            played = list(play())
+            learning.result()
+            stop.check()
+        except BaseException:
+            wait([learning])
             for array, saved in before:
                 array[...] = saved
-            raise KeyboardInterrupt
-        learning.result()
+            raise
         self.cube_holds[...] = teaching.cube
         for name in self.learners.keys() - recipes.keys():
             self.learners[name].replay.keep(0)
-        for groups, surprises in (task.result() for task in playing):
+        for groups, surprises, _ in played:
             self.surprises[:] = np.concatenate([surprises, self.surprises])[:SURPRISES_KEPT]
             for name, lessons in groups.items():
                 self.learners[name].replay.add(lessons)
+        return np.sum([each.td_errors for each in played], axis=0)

@@ -4,10 +4,11 @@ import csv
 import io
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -22,9 +23,15 @@ from tdgammon.vectors import Array
 
 RESUME = "resume.npz"
 CURVE = "curve.png"
+CHARTS = "tensorboard"
 MAX_RESUME_BYTES = 2 * 2**30
 SCORES = ("points_per_game", "points_per_game_ci95", "win_rate", "win_rate_ci95")
-LOG_COLUMNS = ("games", "training_seconds", "evaluation_games", *SCORES)
+# A row may lack the scores, and the TD error.
+LOG_COLUMNS = ("games", "training_seconds", "evaluation_games", *SCORES, "td_error")
+# These came after the first release, and their defaults mean what it did.
+_LATER_FIELDS = ("cube_share", "evaluations", "tensorboard", "td_squares", "td_turns")
+
+Record = TypeVar("Record", "Progress", Settings)
 
 
 @dataclass
@@ -35,20 +42,47 @@ class Progress:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     log: list[dict[str, Any]] = field(default_factory=list)
+    # Since the last row: the sum of the squared TD errors, and their number.
+    td_squares: float = 0.0
+    td_turns: float = 0.0
 
     def checked(self) -> "Progress":
         """This, if it is fit to carry on from after being read from a file."""
         check_whole("games", self.games, 0, MAX_GAMES)
         for seconds in self.seconds, self.cpu_seconds:
             check_real("the time spent", seconds, 0, 1e12)
+        for total in self.td_squares, self.td_turns:
+            check_real("the sum of the TD errors", total, 0, 1e18)
         for row in of_kind(list, self.log):
-            for name in LOG_COLUMNS:
-                check_real(name, of_kind(dict, row)[name], -1e12, 1e12)
+            needed = LOG_COLUMNS[:-1] if of_kind(dict, row).get("evaluation_games") else LOG_COLUMNS[:3]
+            for name in *needed, *row:
+                check_real(name, row[name], -1e12, 1e12)
         return self
 
 
+def _read_record(kind: type[Record], saved: Any) -> Record:
+    defaults = {each.name: each.default for each in fields(kind) if each.name in _LATER_FIELDS}
+    return record(kind, defaults | of_kind(dict, saved))
+
+
+def read_progress(path: Path) -> tuple[Settings, Progress]:
+    """How a run stands. It may be in use."""
+    with read_archive(path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, _, _):
+        return _read_record(Settings, metadata["settings"]), _read_record(Progress, metadata["progress"]).checked()
+
+
+def numbered_folder(name: str) -> Path:
+    """Make the first free one of runs/NAME-1, runs/NAME-2 and so on."""
+    Path("runs").mkdir(exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (path := Path("runs", f"{name}-{number}")).mkdir()
+            break
+    return path
+
+
 class RunFolder:
-    """Holds the folder's lock from construction until `release`."""
+    """Holds the folder's lock from construction until `release`, or the end of a `with` block."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,18 +97,16 @@ class RunFolder:
     def release(self) -> None:
         self._lock.release()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
     @classmethod
     def create(cls, path: Path | None, preset: str) -> "RunFolder":
-        """Claim an empty folder, by default the first free one of runs/PRESET-1, runs/PRESET-2 and so on."""
-        if path is None:
-            Path("runs").mkdir(exist_ok=True)
-            for number in count(1):
-                try:
-                    (path := Path("runs", f"{preset}-{number}")).mkdir()
-                    break
-                except FileExistsError:
-                    continue
-        assert path is not None
+        """Claim an empty folder, by default a numbered one."""
+        path = path or numbered_folder(preset)
         path.mkdir(parents=True, exist_ok=True)
         if not any(path.glob("[!.]*")):
             folder = cls(path)
@@ -98,8 +130,7 @@ class RunFolder:
     def read_plan(self, recipes: Mapping[str, Any]) -> tuple[Settings, Any]:
         """The run's settings and its recipe. `recipes` has each preset's kind of recipe."""
         with read_archive(self.path / RESUME, "run", MAX_RESUME_BYTES) as (metadata, _, _):
-            # Runs of the first release did not learn the cube.
-            settings = record(Settings, {"cube_share": 0.0} | of_kind(dict, metadata["settings"]))
+            settings = _read_record(Settings, metadata["settings"])
             kind = recipes[settings.preset]
             if "recipe" not in metadata:
                 return settings, kind.of_first_release(settings)
@@ -111,7 +142,7 @@ class RunFolder:
             for name, network in brain.networks().items():
                 restore(network.layers.weights, networks[name].layers.weights)
             load_state(arrays)
-            return record(Progress, metadata["progress"]).checked()
+            return _read_record(Progress, metadata["progress"]).checked()
 
     def save(
         self, settings: Settings, recipe: object, progress: Progress, brain: Brain, state: dict[str, Array]
@@ -120,7 +151,7 @@ class RunFolder:
         write_archive(self.path / RESUME, "run", metadata, brain.networks(), state)
         save_checkpoint(self.path / LATEST, Checkpoint(brain, progress.games, asdict(settings)))
         table = io.StringIO()
-        csv.writer(table).writerows([*map(dict.keys, progress.log[:1]), *map(dict.values, progress.log)])
+        csv.writer(table).writerows([LOG_COLUMNS, *(map(row.get, LOG_COLUMNS) for row in progress.log)])
         for name, text in (
             ("settings.json", json.dumps(asdict(settings), indent=2) + "\n"),
             ("recipe.json", json.dumps(metadata["recipe"], indent=2) + "\n"),

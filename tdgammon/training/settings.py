@@ -11,6 +11,7 @@ from tdgammon.errors import SettingError, check_choice, check_real, check_whole
 from tdgammon.game.dice import MAX_SEED
 from tdgammon.network.model import MAX_LAYERS, MAX_UNITS
 from tdgammon.parallel import thread_count
+from tdgammon.training.recipes import check_flag
 
 MAX_GAMES = 10**10
 MAX_MINUTES = 10**6
@@ -18,6 +19,7 @@ MAX_ALPHA = 1e6
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {"games": 200_000, "hidden": (40,), "inputs": "raw", "lambda_": 0.4, "alpha": 0.17, "cube_share": 0},
+    "textbook": {"games": 200_000, "hidden": (40,), "inputs": "raw", "lambda_": 0.7, "alpha": 0.1, "cube_share": 0},
     "expert": {
         "games": 1_000_000,
         "hidden": (768, 384, 128),
@@ -27,6 +29,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cube_share": 0.1,
     },
 }
+# These change nothing that is learned, so a resumed run may change them.
+INCIDENTAL = ("threads", "evaluations", "tensorboard")
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,13 @@ class Settings:
     hidden: tuple[int, ...]
     inputs: str
     lambda_: float  # How far back credit spreads: 0 is one turn, 1 is the whole game.
-    alpha: float  # The learning rate at the start. It falls to zero at the end of the run.
+    alpha: float  # The learning rate at the start.
     seed: int
     threads: int  # It changes the speed, never the weights.
     start: str | None = None  # A network to start from in place of random weights. It sets `inputs`.
     cube_share: float = 0.0  # This last part of an expert's run teaches the cube.
+    evaluations: bool = True  # Whether each row of the log has a score against pubeval.
+    tensorboard: bool = False
 
     @classmethod
     def of(cls, preset: str = "classic", **changes: Any) -> "Settings":
@@ -54,6 +60,8 @@ class Settings:
             "seed": 0,
             "start": None,
             "threads": thread_count(None),
+            "evaluations": True,
+            "tensorboard": False,
         }
         if unknown := given.keys() - defaults.keys():
             raise SettingError(f"there is no setting called {unknown.pop()}")
@@ -72,6 +80,8 @@ class Settings:
             "alpha": check_real("alpha", self.alpha, 1e-9, MAX_ALPHA),
             "seed": check_whole("seed", self.seed, 0, MAX_SEED),
             "threads": thread_count(self.threads),
+            "evaluations": check_flag("evaluations", self.evaluations),
+            "tensorboard": check_flag("tensorboard", self.tensorboard),
         }
         plain["cube_share"] = check_real("the cube's share", self.cube_share, 0, 1)
         if self.cube_share and self.preset != "expert":
