@@ -1,0 +1,1 @@
+"""Experiments of many runs or many contests: sweeps and leagues."""
