@@ -1,0 +1,1 @@
+"""Commands as functions that take the same options, and return what `--json` prints."""

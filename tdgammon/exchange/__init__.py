@@ -1,0 +1,1 @@
+"""Networks and games in forms that other tools take, and networks from those tools."""
