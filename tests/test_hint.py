@@ -4,7 +4,7 @@ import pytest
 from conftest import CASES
 
 from tdgammon import Owner, Position, Situation
-from tdgammon.cli.positions import changed, read_position
+from tdgammon.commands.positions import changed, read_position
 from tdgammon.errors import PositionError, SettingError
 from tdgammon.formats.ids import Scene, find_question, read_scene
 from tdgammon.game.state import Phase

@@ -7,40 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from tdgammon.cli.common import Json, Judge, Threads, print_past, progress_bar
+from tdgammon.cli.common import Json, Judge, Ray, Threads, print_past, progress_bar
 from tdgammon.errors import SettingError
 from tdgammon.text import printable
 
 if TYPE_CHECKING:
-    from tdgammon.coach.analysis import Mistake, Report
-
-_WORST = 10
-_HTML = (".html", ".htm")
-
-
-def _worst(report: "Report", count: int, player: str | None) -> "list[Mistake]":
-    from tdgammon.coach.progress import name_key
-
-    seats = [seat for seat, name in enumerate(report.match.names) if not player or name_key(name) == name_key(player)]
-    return [each for each in report.mistakes if each.verdict.player in seats][:count]
+    from tdgammon.coach.analysis import Report
 
 
 def _print_list(documents: Iterator[dict[str, Any]]) -> None:
     """One JSON list, written as it comes, so that many files take no more memory than one."""
     print("[", end="")
-    for place, document in enumerate(documents):
-        text = json_module.dumps(document, indent=2, allow_nan=False)
-        print("," * bool(place) + "\n" + textwrap.indent(text, "  "), end="")
-    print("\n]", end="")
-
-
-def _check_page(html: Path, files: int) -> None:
-    if files != 1:
-        raise SettingError(f"--html writes one match, and there are {files}")
-    if html.suffix.lower() not in _HTML:
-        raise SettingError(f"--html takes the name of the page to write, which ends in .html, not {html}")
-    if not html.parent.is_dir():
-        raise SettingError(f"there is no folder {html.parent} to write the page in")
+    try:
+        for place, document in enumerate(documents):
+            text = json_module.dumps(document, indent=2, allow_nan=False)
+            print("," * bool(place) + "\n" + textwrap.indent(text, "  "), end="")
+    finally:
+        print("\n]", end="")
 
 
 def analyze(
@@ -60,28 +43,29 @@ def analyze(
         bool | None, Option("--beavers/--no-beavers", help="Judge money play with or without beavers.")
     ] = None,
     threads: Threads = None,
+    ray: Ray = None,
     json: Json = False,
     moves: Annotated[bool, Option("--moves", help="With --json, give every move and its candidates.")] = False,
 ) -> None:
     """Rate the players of saved matches, and explain their errors."""
-    from tdgammon.coach.analysis import analyze_files
-    from tdgammon.coach.documents import report_document, totals_document
+    from tdgammon.coach.documents import totals_document
     from tdgammon.coach.progress import Progress
     from tdgammon.coach.summary import headline
+    from tdgammon.commands.analyze import WORST, check_page, file_document, reviews, worst_of
     from tdgammon.formats.matches import match_files
     from tdgammon.terminal.reviews import report_text, totals_text
+    from tdgammon.workers import open_workers
 
     files, progress, failures = list(match_files(paths)), Progress(), list[Path]()
     if html:
-        _check_page(html, len(files))
+        check_page(html, len(files))
     if moves and not json:
         raise SettingError("--moves is for --json. For every move on a page, use --html FILE")
     is_folder = files != paths
-    worst = worst if worst is not None else 0 if is_folder and not json else _WORST
-    results = analyze_files(files, agent, threads, jacoby=jacoby, beavers=beavers)
+    worst = worst if worst is not None else 0 if is_folder and not json else WORST
 
     def reports() -> "Iterator[tuple[Path, Report]]":
-        for file, report in zip(files, results, strict=True):
+        for file, report in results:
             bar.update()
             if isinstance(report, Exception):
                 failures.append(file)
@@ -89,21 +73,15 @@ def analyze(
                 continue
             progress.add(report)
             yield file, report
-            if html:
-                from tdgammon.coach.page import write_page
 
-                write_page(report, html)
-
-    with progress_bar(len(files), "files") as bar:
+    with open_workers(threads, ray) as workers, progress_bar(len(files), "files") as bar:
+        results = reviews(files, agent, html, threads, workers, jacoby=jacoby, beavers=beavers)
         if json:
             print('{"matches": ' * bool(player), end="")
-            _print_list(
-                {"file": str(file)} | report_document(report, _worst(report, worst, player), moves)
-                for file, report in reports()
-            )
+            _print_list(file_document(file, report, worst, player, moves) for file, report in reports())
         for file, report in reports() if not json else ():
             title = printable(f"{file}: {headline(report.match)}")
-            print_past(bar, f"{title}\n\n{report_text(report, _worst(report, worst, player))}\n", sys.stdout)
+            print_past(bar, f"{title}\n\n{report_text(report, worst_of(report, worst, player))}\n", sys.stdout)
     if json:
         totals = None
         try:

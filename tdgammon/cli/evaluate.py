@@ -4,7 +4,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tdgammon.cli.common import Jacoby, Json, Seed, Threads, print_json, progress_bar
+from tdgammon.cli.common import (
+    Cube,
+    Jacoby,
+    Json,
+    Match,
+    Ray,
+    Results,
+    Seed,
+    SubtractLuck,
+    Threads,
+    options_of,
+    print_json,
+    progress_bar,
+)
 
 
 def evaluate(
@@ -13,44 +26,32 @@ def evaluate(
     games: Annotated[int, Option(help="Games for each agent, or matches with --match. Played in pairs.")] = 10_000,
     seed: Seed = 0,
     threads: Threads = None,
-    cube: Annotated[bool, Option("--cube", help="Money games with the doubling cube.")] = False,
+    cube: Cube = False,
     jacoby: Jacoby = False,
-    match: Annotated[int | None, Option(help="Play matches to this many points.", min=1)] = None,
-    subtract_luck: Annotated[
-        bool, Option("--subtract-luck", help="Take the dice out of the score. Far fewer games are then needed.")
-    ] = False,
+    match: Match = None,
+    subtract_luck: SubtractLuck = False,
     plot: Annotated[Path | None, Option(help="Also draw the results, in a .png, .svg or .pdf file.")] = None,
+    results: Results = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Score agents against a baseline or each other."""
-    from tdgammon import evaluation, plots
-    from tdgammon.agents import load_agent
+    options = options_of(locals())
+    from tdgammon.commands.evaluate import evaluations, plot_evaluations
+    from tdgammon.plots import check_picture_path
     from tdgammon.terminal.tables import evaluations_table
 
+    if plot := options.pop("plot"):
+        check_picture_path(plot)
+    found = []
+    try:
+        for result in evaluations(match_length=options.pop("match") or 0, **options, progress=progress_bar):
+            found.append(result)
+    finally:
+        # Agents that have finished are reported, whatever stops a later one.
+        if found and json:
+            print_json(list(map(asdict, found)))
+        elif found:
+            print(evaluations_table(found))
     if plot:
-        plots.check_picture_path(plot)
-    # All are loaded first, so that a mistyped name stops the run before any time is spent.
-    players, results = [load_agent(name) for name in agents], []
-    with load_agent(vs) as opponent, progress_bar(games * len(players), "matches" if match else "games") as bar:
-        for player in players:
-            with player:
-                result = evaluation.evaluate(
-                    player,
-                    opponent,
-                    games,
-                    seed=seed,
-                    threads=threads,
-                    cube=cube,
-                    jacoby=jacoby,
-                    match_length=match or 0,
-                    subtract_luck=subtract_luck,
-                    on_progress=bar.update,
-                )
-            results.append(result)
-    if json:
-        print_json([asdict(result) for result in results])
-    else:
-        print(evaluations_table(results))
-    if plot:
-        points, errors = [r.points_per_game for r in results], [r.points_per_game_ci95 or 0 for r in results]
-        plots.plot_scores(plot, agents, points, errors, f"Points a {'match' if match else 'game'} against {vs}")
+        plot_evaluations(plot, found)

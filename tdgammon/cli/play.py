@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from tdgammon.cli.common import Jacoby
-from tdgammon.errors import SettingError
+from tdgammon.errors import SettingError, check_whole
 from tdgammon.text import printable
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _resumed(path: Path, vs: str | None) -> "Match":
 
 def _from_position(pasted: str, rules: "Match") -> "Match":
     """Options that give rules take the place of the ID's own. You sit wherever the next decision is."""
-    from tdgammon.cli.positions import read_position
+    from tdgammon.commands.positions import read_position
     from tdgammon.game.match import match_from
     from tdgammon.game.state import Phase, on_roll
 
@@ -83,6 +83,9 @@ def play(
     with suppress(ImportError):
         import readline  # noqa: F401  Gives the prompt arrow keys and a history.
 
+    # A caller in Python has had nothing checked or converted.
+    save, resume = save and Path(save), resume and Path(resume)
+    games = games if games is None else check_whole("games", games, 1, MAX_GAMES)
     if resume:
         if match or cube or jacoby or beavers or position:
             raise SettingError(

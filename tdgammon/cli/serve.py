@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tdgammon.errors import SettingError
+from tdgammon.errors import SettingError, check_choice
 
 DEFAULT_PORT = 8888
 
@@ -31,7 +31,7 @@ def serve(
     from tdgammon.game.situation import CUBELESS, Situation
     from tdgammon.protocols import gnubg, ubgi
 
-    if protocol is Protocol.UBGI:
+    if check_choice("the protocol", protocol, Protocol) == Protocol.UBGI:
         if port is not None or not (jacoby and beavers and cube):
             raise SettingError("UBGI has no port, and takes its rules from each position's ID")
         answers = sys.stdout
