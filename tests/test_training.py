@@ -58,7 +58,7 @@ def test_the_command_learns_and_leaves_a_run(command):
     assert float(rows[0]["points_per_game"]) < -1 and rows[-1]["games"] == "30000"
     assert len(list((folder / "checkpoints").iterdir())) == len(rows)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert rows[0]["td_error"] == "" and all(0.1 < float(row["td_error"]) < 0.3 for row in rows[1:])
+    assert rows[0]["td_error"] == "nan" and all(0.1 < float(row["td_error"]) < 0.3 for row in rows[1:])
     assert load_checkpoint(folder).brain.network.sizes == (198, 40, 4)
     assert "tdgammon evaluate runs/classic-2" in command("train", "--games", 10)
     assert "tdgammon evaluate ./expert" in command("train", "--games", 10, "--out", "expert")

@@ -151,7 +151,8 @@ class RunFolder:
         write_archive(self.path / RESUME, "run", metadata, brain.networks(), state)
         save_checkpoint(self.path / LATEST, Checkpoint(brain, progress.games, asdict(settings)))
         table = io.StringIO()
-        csv.writer(table).writerows([LOG_COLUMNS, *(map(row.get, LOG_COLUMNS) for row in progress.log)])
+        rows = ([row.get(name, "nan") for name in LOG_COLUMNS] for row in progress.log)  # Every cell reads as a float.
+        csv.writer(table).writerows([LOG_COLUMNS, *rows])
         for name, text in (
             ("settings.json", json.dumps(asdict(settings), indent=2) + "\n"),
             ("recipe.json", json.dumps(metadata["recipe"], indent=2) + "\n"),
