@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tdgammon.agents import NetworkAgent, as_agent
+from tdgammon.agents import as_agent, as_network
 from tdgammon.checkpoint import Checkpoint, save_checkpoint
 from tdgammon.engine.scorer import Brain
-from tdgammon.errors import AgentError, SettingError
+from tdgammon.errors import SettingError
 from tdgammon.exchange.self_play import check_size, write_games
 from tdgammon.progress import Bars, no_bar
 
@@ -74,8 +74,7 @@ def export(
         brain = read_onnx(Path(str(source)))
         save_checkpoint(path, Checkpoint(brain, 0, {}))
         return Export(str(path), kind, _shape(brain), [])
-    if type(judge := as_agent(source)) is not NetworkAgent:
-        raise AgentError(f"{judge.name} has no network to write: use classic, expert, a checkpoint or a run")
+    judge = as_network(source)
     write_onnx(judge.brain, path)
     return Export(
         str(path), kind, _shape(judge.brain), caveats(judge.brain) + ["Lookahead is left out."] * bool(judge.plies)
