@@ -10,8 +10,17 @@ from tdgammon.errors import TDGammonError
 
 if TYPE_CHECKING:
     from tdgammon.agents import Agent, PolicyAgent, ValueAgent, load_agent
+    from tdgammon.cli.lesson import lesson
+    from tdgammon.cli.play import play
+    from tdgammon.cli.serve import serve
+    from tdgammon.commands.analyze import analyze
+    from tdgammon.commands.evaluate import evaluate
+    from tdgammon.commands.export import export
+    from tdgammon.commands.hint import hint
     from tdgammon.encoding.positions import encode_positions
-    from tdgammon.evaluation import evaluate
+    from tdgammon.exchange.weights import save_weights
+    from tdgammon.experiments.league import league
+    from tdgammon.experiments.sweep import sweep
     from tdgammon.game.position import Play, Position
     from tdgammon.game.situation import Owner, Situation
     from tdgammon.training.run import resume, train
@@ -25,10 +34,19 @@ __all__ = [
     "Situation",
     "TDGammonError",
     "ValueAgent",
+    "analyze",
     "encode_positions",
     "evaluate",
+    "export",
+    "hint",
+    "league",
+    "lesson",
     "load_agent",
+    "play",
     "resume",
+    "save_weights",
+    "serve",
+    "sweep",
     "train",
 ]
 
@@ -36,7 +54,10 @@ __all__ = [
 _HOMES = {
     "agents": ("Agent", "PolicyAgent", "ValueAgent", "load_agent"),
     "encoding.positions": ("encode_positions",),
-    "evaluation": ("evaluate",),
+    "exchange.weights": ("save_weights",),
+    **{f"cli.{name}": (name,) for name in ("lesson", "play", "serve")},
+    **{f"commands.{name}": (name,) for name in ("analyze", "evaluate", "export", "hint")},
+    **{f"experiments.{name}": (name,) for name in ("league", "sweep")},
     "game.position": ("Play", "Position"),
     "game.situation": ("Owner", "Situation"),
     "training.run": ("resume", "train"),

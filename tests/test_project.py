@@ -36,6 +36,7 @@ LAYERS = [
     "parallel",
     "plots",
     "diagrams",
+    "progress",
     "jit",
     "vectors",
     "game",
@@ -51,13 +52,20 @@ LAYERS = [
     "envs",
     "luck",
     "evaluation",
+    "shipping",
+    "relay",
+    "cluster",
+    "workers",
     "training",
+    "experiments",
+    "exchange",
     "coach",
     "table",
     "protocols",
     "terminal",
     "web",
     "lessons",
+    "commands",
     "cli",
     "__main__",
     "__init__",
@@ -93,6 +101,12 @@ def expected_output(words):
             return rf"BAR.*{equity}"
         case "analyze":
             return rf"^{re.escape(given[0].rstrip('.'))}.*^PR +\d+\.\d.*^  plays .*\d\.\d \([1-9]"
+        case "sweep":
+            return rf"^Settings .*^{given[0].partition('=')[0]}=[^\n]*{equity} ± \d.*^Curves: "
+        case "league":
+            return "".join(rf"(?=.*^\d +{re.escape(agent)} +{equity})" for agent in given)
+        case "export":
+            return rf"^Wrote {re.escape(given[1])}: (a \d+-|[\d,]+ turns from {games} games)"
         case "lesson" if "--notebook" in arguments or "--answers" in arguments:
             return r"^Notebook: \S+\.ipynb"
         case "lesson":
@@ -170,6 +184,7 @@ def test_every_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     optional = extras["pettingzoo"] + extras["classifiers"] + extras["sb3"][:1]
+    optional += extras["onnx"] + extras["ray"] + extras["tensorboard"]
     declared = {re.split("[<>=]", each)[0] for each in project["dependencies"] + optional}
     imported = {
         name

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from tdgammon.cli import analyze, evaluate, hint, lesson, play, serve, train, web
+from tdgammon.cli import analyze, evaluate, export, hint, league, lesson, play, serve, sweep, train, web
 from tdgammon.cli.streams import prepare_streams
 from tdgammon.errors import TDGammonError
 from tdgammon.interrupts import exit_soon_after_interrupt
@@ -28,6 +28,9 @@ for command in (
     analyze.analyze,
     serve.serve,
     lesson.lesson,
+    sweep.sweep,
+    league.league,
+    export.export,
 ):
     # An XGID begins with a dash, and must not be taken for an option.
     app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)

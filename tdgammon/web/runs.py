@@ -72,7 +72,8 @@ def _ages(folder: Path) -> dict[int, Path]:
 def _log(folder: Path) -> list[Document]:
     try:
         with (folder / "log.csv").open(newline="") as file:
-            return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+            scored = (row for row in csv.DictReader(file) if row.get("evaluation_games") != "0")
+            return [{name: float(value) for name, value in row.items() if value != "nan"} for row in scored]
     except (OSError, TypeError, ValueError) as error:
         raise SettingError(f"the log of {folder.name} cannot be read: {error}") from None
 
