@@ -111,7 +111,7 @@ def _received(key: int) -> dict[str, _Players]:
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """Two agents and the rules, as `evaluate` takes them. With agents given by name it pickles, in a few bytes."""
+    """Two agents and the rules, as `evaluate` takes them. With agents given by name it pickles."""
 
     agent: object
     opponent: object = "pubeval"

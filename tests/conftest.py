@@ -28,8 +28,9 @@ COMMAND = [sys.executable, "-m", "tdgammon"]
 
 # Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
 BOUNDS = re.compile(
-    r"test_(rules|rounded|encoding|search|endings|verdicts|network|envs|cache)\.py|test_expert\.py::(?!test_the_expert_learns)|"
-    r"test_cube\.py|textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
+    r"test_(rules|rounded|encoding|search|endings|verdicts|network|envs|cache|cube)\.py|"
+    r"test_expert\.py::(?!test_the_expert_learns)|"
+    r"textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
 )
 
 

@@ -18,7 +18,7 @@ RULES = [{}, {"cube": True, "jacoby": True}, {"match_length": 3}, {"starts": STA
 def through_pickles(work, tasks):
     for task in tasks:
         sent = pickle.dumps((work, task))
-        assert len(sent) < 2000
+        assert len(sent) < 100_000  # A network's weights, and none of its working space.
         work_there, task_there = pickle.loads(sent)
         yield pickle.loads(pickle.dumps(work_there(task_there)))
 

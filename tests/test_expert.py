@@ -133,6 +133,7 @@ def test_the_cubes_targets_are_what_the_formula_misses_of_a_deeper_look():
     """At λ = 0, in a game whose cube is the opponent's for good, so that each turn has one group at most."""
     brain = load_agent("expert").brain
     search = Search(replace(brain, cube=new_cube(brain.network, np.random.default_rng(0))))
+    search.weights.rounded.scales[:] = 0  # Rounding to bytes varies a little with the boards before.
     situation = Situation(2, Owner.THEM, length=3, my_score=1, their_score=1)
     start = root_of(Position.start(), situation)
     games = [play_games(search, start, Teaching(True, 0.0, cube), np.random.default_rng(0)) for cube in (False, True)]

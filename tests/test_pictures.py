@@ -17,7 +17,7 @@ def test_positions_and_plays_draw_themselves():
     board, arrows = (
         ElementTree.fromstring(each._repr_svg_()) for each in (position, position.parse_play("8/5 6/5", (3, 1)))
     )
-    assert len(board.findall(".//{*}circle")) == 30 and board.get("width")
+    assert sum("checker" in each.get("class", "").split() for each in board.iter()) == 30 and board.get("width")
     assert len(arrows.findall(".//{*}polygon")) == len(board.findall(".//{*}polygon")) + 2
 
 
