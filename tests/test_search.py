@@ -83,6 +83,15 @@ def test_the_filter_passes_the_plays_within_a_margin_that_narrows_down_its_list(
     assert set(passed) == {1, 2, 3, 4, 5, 6}
 
 
+def test_stopping_early_on_the_filters_list_loses_next_to_nothing(expert):
+    network_alone, losses = NetworkAgent("", Brain(expert.brain.network)), []
+    for position, dice in reference.game_decisions(expert, 1500, seed=9):
+        if position.in_contact:
+            equities = {each.play: each.equity for each in network_alone.rank(position, dice)}
+            losses.append(max(equities.values()) - equities[expert.choose(position, dice)])
+    assert np.mean(losses) < 2e-4
+
+
 def test_ranking_lists_every_play_and_deepens_the_one_asked_for():
     agent, start = load_agent("expert@2"), Position.start()
     awful = start.parse_play("6/2", (3, 1))

@@ -26,6 +26,9 @@ PLAYING_CUT = (32, 0.45)
 SELF_PLAY_CUT = (8, 0.25)
 REPLY_CUT = (4, 0.08)
 NO_CUT = (MAX_PLAYS, np.inf)
+# The filter's usual error in a gap, and how many such errors a second play would need to be the best, at most.
+_USUAL_ERROR = 0.03
+_MOST_ERRORS = 11
 
 
 @inline
@@ -57,6 +60,11 @@ def _widened(scorer: Scorer, cut: Cut, stakes: Vector) -> Cut:
     return cut[0] + int(gap * (cut[0] > 1)), cut[1] * (1 + gap)
 
 
+@inline
+def _is_filtered(scorer: Scorer, board: Board, cut: Cut) -> bool:
+    return len(scorer.quick.shape) > 0 and not in_table(scorer.bearoff, board) and cut[1] < np.inf
+
+
 @helper
 def shortlist_plays(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> tuple[int, int]:
     """After `focus`, put the plays' rows in `shortlist`, those that pass first. Returns (how many pass, how many)."""
@@ -65,7 +73,7 @@ def shortlist_plays(scorer: Scorer, board: Board, dice: tuple[int, int], stakes:
     count = last - first
     for index in range(count):
         rows[index] = first + index
-    if count > 1 and len(scorer.quick.shape) and not in_table(scorer.bearoff, board) and cut[1] < np.inf:
+    if count > 1 and _is_filtered(scorer, board, cut):
         score_quickly(scorer, board, first, last, stakes)
         scores, (most, margin) = scorer.scores, _widened(scorer, cut, stakes)
         count = keep_best(scores, rows, count, (most, margin))
@@ -84,18 +92,33 @@ def _result_equity(scorer: Scorer, result: Board, stakes: Vector) -> float:
     return equity(flipped(network_chances(scorer, turned(result))), stakes)
 
 
+@inline
+def _best_shortlisted(scorer: Scorer, passed: int, stakes: Vector, filtered: bool) -> int:
+    """Go down the filter's list. The plays valued so far show how wrong it is here, and so when to stop."""
+    rows, best, top = scorer.shortlist, 0, -np.inf
+    errors, squares = 0.0, _USUAL_ERROR**2
+    forget(scorer)
+    for seen in range(passed):
+        row = rows[seen]
+        if filtered and seen:
+            behind, variance = top - scorer.scores[row] - errors / seen, (squares - errors**2 / seen) / seen
+            if behind > 0 and behind**2 * seen > _MOST_ERRORS**2 * variance:
+                break
+        score = _result_equity(scorer, read_board(scorer.plays.boards, row), stakes)
+        errors, squares = errors + (score - scorer.scores[row]), squares + (score - scorer.scores[row]) ** 2
+        best, top = (seen, score) if score > top else (best, top)
+    return rows[best]
+
+
 @helper
 def best_row(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> int:
     """The row in `scorer.plays` of the best play at 0 plies."""
     if not quick_is_final(scorer):
         focus(scorer, board)
-        passed, rows = shortlist_plays(scorer, board, dice, stakes, cut)[0], scorer.shortlist
-        if passed > 1:
-            forget(scorer)
-            for row in rows[:passed]:
-                scorer.scores[row] = _result_equity(scorer, read_board(scorer.plays.boards, row), stakes)
-            keep_best(scorer.scores, rows, passed, (1, 0.0))
-        return rows[0]
+        passed = shortlist_plays(scorer, board, dice, stakes, cut)[0]
+        if passed == 1:
+            return scorer.shortlist[0]
+        return _best_shortlisted(scorer, passed, stakes, _is_filtered(scorer, board, cut))
     best, last = find_plays(scorer.plays, board, dice[0], dice[1])
     if last - best > 1:
         focus(scorer, board)
