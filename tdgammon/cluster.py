@@ -15,7 +15,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from tdgammon.errors import SettingError, TDGammonError, needs_extra
-from tdgammon.interrupts import Stop
+from tdgammon.interrupts import SHIELDED, Stop
 from tdgammon.parallel import MAX_THREADS
 from tdgammon.relay import SECONDS_TO_CONNECT
 from tdgammon.shipping import pack, source_digest, unpack
@@ -67,7 +67,7 @@ class Cluster:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is ours to handle.
+            **SHIELDED,
         )
         self.close, self.address, self.calls = weakref.finalize(self, _end, self._relay), address, 0
         self.address = self._ask("join", address, failure="cannot be joined")

@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +13,11 @@ from typing import Any
 
 INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_UNWIND = 0.6
+
+# Options for a child process that the terminal's Ctrl-C must not reach, since it is ours to handle.
+SHIELDED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    SHIELDED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 _deferring = threading.Event()
 

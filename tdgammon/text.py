@@ -1,6 +1,8 @@
 """Plain text for the terminal. Nothing here is markup, so a user's text stays text."""
 
 import os
+import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -12,6 +14,14 @@ def wants_colour() -> bool:
 def printable(text: str) -> str:
     """Text from a user's file, without characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def quoted(path: str | os.PathLike[str]) -> str:
+    """A path as one word of a command, for this system's shell."""
+    word = os.fspath(path)
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w.:\\/~-]+", word) else f'"{word}"'
+    return shlex.quote(word)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> str:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 import subprocess
@@ -19,11 +20,15 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["PYTHONIOENCODING"] = "utf-8"  # For the commands' pipes, which on Windows would have a code page.
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 CASES = ROOT / "tests" / "cases"
 COMMAND = [sys.executable, "-m", "tdgammon"]
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, forks, links or a pseudo-terminal")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or /dev/full")
 
 
 # Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
@@ -48,8 +53,9 @@ def weights(path):
 @pytest.fixture(autouse=True)
 def data_folder(tmp_path_factory, monkeypatch):
     """Games that a test plays stay out of the user's own data folder."""
-    folder = tmp_path_factory.getbasetemp() / "data"
-    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    folder = tmp_path_factory.mktemp("data")
+    for name in "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA":
+        monkeypatch.setenv(name, str(folder))
     return folder
 
 
@@ -73,7 +79,7 @@ def ask_gnubg(gnubg, tmp_path):
     def ask(*commands):
         options = {
             "capture_output": True,
-            "text": True,
+            "encoding": "utf-8",
             "env": {"HOME": str(tmp_path)},
             "cwd": tmp_path,
             "timeout": 120,
@@ -90,7 +96,13 @@ class Command:
         self.folder = folder
 
     def run(self, *args, **options):
-        options = {"input": "", "capture_output": True, "text": True, "cwd": self.folder, "timeout": 300} | options
+        options = {
+            "input": "",
+            "capture_output": True,
+            "encoding": "utf-8",
+            "cwd": self.folder,
+            "timeout": 300,
+        } | options
         result = subprocess.run([*COMMAND, *map(str, args)], **options)
         assert "Traceback" not in result.stderr, result.stderr
         return result

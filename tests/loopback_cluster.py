@@ -47,7 +47,7 @@ def loopback_cluster(cores, modules=""):
             "RAY_worker_niceness": "0",  # Or any other program would starve them.
             "PYTHONPATH": str(modules),
         }
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         with subprocess.Popen(
             [sys.executable, __file__, *map(str, cores)], env=environment, cwd=home, **pipes
         ) as process:

@@ -44,7 +44,7 @@ class Server:
     def start(self):
         options = ["--port", str(self.port), "--no-browser", "--data", "data", "--agent", "expert"]
         with (self.folder / "errors.txt").open("a") as errors:
-            pipes = {"stdout": subprocess.PIPE, "stderr": errors, "text": True}
+            pipes = {"stdout": subprocess.PIPE, "stderr": errors, "encoding": "utf-8"}
             self.process = subprocess.Popen([*COMMAND, "web", *options], cwd=self.folder, **pipes)
         self.address, port = re.search(r"(http://127\.0\.0\.1:(\d+))/", self.process.stdout.readline()).groups()
         self.port = int(port)
@@ -53,7 +53,7 @@ class Server:
         """Its output ends only once the processes that it started have ended too."""
         self.process.kill()
         self.process.communicate(timeout=60)
-        assert "Traceback" not in (errors := (self.folder / "errors.txt").read_text()), errors
+        assert "Traceback" not in (errors := (self.folder / "errors.txt").read_text("utf-8")), errors
 
     def send(self, method, path, body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=240)

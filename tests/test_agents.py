@@ -19,7 +19,7 @@ import gymnasium
 import numpy as np
 import pytest
 import reference
-from conftest import FIXTURES
+from conftest import FIXTURES, linux, posix
 from hypothesis import given
 from hypothesis import strategies as st
 from one_at_a_time import OneAtATime
@@ -250,6 +250,7 @@ def test_gnubg_is_told_of_the_score_and_the_cube(ask_gnubg, expert):
             assert decision.double == action.startswith(("Double", "Redouble")) or "Optional" in action, scene
 
 
+@posix
 def test_forked_workers_each_get_their_own_gnubg(gnubg):
     def work():
         plays = [str(agent.choose(*each)) for each in decisions]
@@ -280,6 +281,7 @@ def test_a_missing_or_dying_gnubg_is_one_message(gnubg, monkeypatch):
         load_agent("gnubg")
 
 
+@linux
 @pytest.mark.parametrize("ending", ["agent.close()", "pass", "os.kill(os.getpid(), 9)"])
 def test_gnubg_never_outlives_us(gnubg, tmp_path, ending):
     script = "import os, tdgammon; agent = tdgammon.load_agent('gnubg'); "
@@ -291,4 +293,4 @@ def test_gnubg_never_outlives_us(gnubg, tmp_path, ending):
     while any(tmp_path.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not any(tmp_path.iterdir())
-    assert not status.exists() or "zombie" in status.read_text()
+    assert not status.exists() or "zombie" in status.read_text("utf-8")

@@ -20,7 +20,7 @@ from tdgammon.shipping import do_tasks, pack, source_digest, unpack
 
 # It notes the machine of each worker that loads it, and kills the first worker to make 500 plays.
 FRAGILE = """
-import os, pathlib, signal
+import os, pathlib
 HERE = pathlib.Path(__file__).parent
 
 class Agent:
@@ -73,7 +73,7 @@ def test_every_job_gives_the_results_of_threads_while_workers_and_machines_die(t
         lost, contest = [], {"agent": "fragile:Agent", "vs": load_agent("expert"), "games": 120, "cube": True}
         there = evaluate(**contest, ray=ray, results="there.csv", on_progress=lose_a_machine)
         assert asdict(there) == asdict(evaluate(**contest, results="here.csv"))
-        assert (tmp_path / "there.csv").read_text() == (tmp_path / "here.csv").read_text()
+        assert (tmp_path / "there.csv").read_text("utf-8") == (tmp_path / "here.csv").read_text("utf-8")
         assert lost and len(list(tmp_path.glob("machine-*"))) == 2
 
         def lose_the_cluster(_, progress):

@@ -43,9 +43,9 @@ def test_evaluate_returns_what_the_command_prints_and_both_write_every_game(comm
     results = evaluate(["classic", "random"], vs="expert", match=3, games=5, **files)
     assert list(map(asdict, results)) == printed and (command.folder / "scores.svg").exists()
     assert results[0] == evaluate("classic", "expert", 5, match_length=3)
-    text = (command.folder / "a.csv").read_text()
+    text = (command.folder / "a.csv").read_text("utf-8")
     rows = list(csv.DictReader(text.splitlines()))
-    assert text == files["results"].read_text() and [row["pair"] for row in rows] == list("001122") * 2
+    assert text == files["results"].read_text("utf-8") and [row["pair"] for row in rows] == list("001122") * 2
     assert sum(int(row["points"]) for row in rows[:6]) / 6 == pytest.approx(results[0].points_per_game)
     with pytest.raises(SettingError, match="only one"):
         evaluate("classic", "random", vs="expert")

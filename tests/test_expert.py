@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import reference
-from conftest import FIXTURES, weights
+from conftest import FIXTURES, posix, weights
 
 from tdgammon import Owner, Position, Situation, encode_positions, evaluate, load_agent, resume, train
 from tdgammon.agents.network import Probabilities, root_of
@@ -176,7 +176,7 @@ def test_a_run_saved_in_the_first_release_carries_on_from_its_own_state_and_reci
         assert len(old["value/targets"]) > 0
         assert {row.tobytes() for row in old["value/targets"]} <= {row.tobytes() for row in new["value/targets"]}
         assert abs(old["value.0"] - new["value.0"]).max() < 0.05
-    recipe = json.loads((tmp_path / "run" / "recipe.json").read_text())
+    recipe = json.loads((tmp_path / "run" / "recipe.json").read_text("utf-8"))
     assert (recipe["shards"], recipe["sampled_games"], recipe["sampled"]["lambda_"]) == (1, 50_000, 0.4)
 
 
@@ -186,6 +186,7 @@ def test_lambda_counts_from_the_first_game(tmp_path):
     assert weights(tmp_path / "0.1") != weights(tmp_path / "0.9")
 
 
+@posix
 def test_the_expert_learns_and_resumes_exactly_on_any_threads_under_its_own_recipe(tmp_path, monkeypatch):
     monkeypatch.setattr(expert, "SAMPLED_GAMES", 3000)
     settings = {"games": 3300, "hidden": (48, 32), "alpha": 0.02}

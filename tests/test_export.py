@@ -170,7 +170,7 @@ def test_a_bad_export_writes_nothing(tmp_path, source, out, options, cause):
     (tmp_path / "taken.npz").write_text("mine")
     with pytest.raises(SettingError, match=cause):
         export(source, tmp_path / out, **options)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_without_onnx_the_message_says_what_to_install(tmp_path, monkeypatch):

@@ -17,8 +17,8 @@ QUICK = "--agent", "expert"
 @pytest.mark.parametrize(
     "text",
     [
-        (CASES / "pasted-from-xg.txt").read_text(),
-        (CASES / "pasted-from-gnubg.txt").read_text(),
+        (CASES / "pasted-from-xg.txt").read_text("utf-8"),
+        (CASES / "pasted-from-gnubg.txt").read_text("utf-8"),
         f"My recommendation: try {ID}, characteristic of it.",
         f"Recommendation needed\r\n`{XGID}`.\r\nScore 42",
         f"https://example.org/?id={ID.replace('/', '%2F').replace(':', '%3A')}&x=1",
@@ -89,7 +89,7 @@ def test_options_change_the_score_the_cube_and_the_rules():
 
 
 def test_hint_reads_standard_input_and_answers_what_is_on_the_table(command):
-    output = command("hint", "-", *QUICK, input=(CASES / "pasted-from-gnubg.txt").read_text())
+    output = command("hint", "-", *QUICK, input=(CASES / "pasted-from-gnubg.txt").read_text("utf-8"))
     assert "8/5 6/5" in output and XGID in output
     assert "X doubles to 2. O should take." in command("hint", XGID.replace(":31:", ":D:"), *QUICK)
     trailing = command.json("hint", "4HPwATDgc/ABMA", "--match", 5, "--score", "0-4", *QUICK)

@@ -84,7 +84,7 @@ class Runner:
 def test_each_pairing_is_an_evaluation_and_every_game_is_written_down(tmp_path):
     agents = {"=runner": Runner(), "classic": load_agent("classic"), "pubeval": "pubeval"}
     result = league(agents, games=30, cube=True, out=tmp_path / "league", results=tmp_path / "games.csv")
-    games = list(csv.DictReader((tmp_path / "games.csv").read_text().splitlines()))
+    games = list(csv.DictReader((tmp_path / "games.csv").read_text("utf-8").splitlines()))
     assert len({each.seed for each in result.pairings}) == 3 and len(games) == 90
     for place, each in enumerate(result.pairings):
         alone = evaluate(agents[each.agent], agents[each.opponent], 30, cube=True, seed=each.seed)

@@ -222,7 +222,7 @@ def test_a_student_gets_no_answers_and_loses_no_work(command):
     assert "weights += rate" not in student.read_text(encoding="utf-8")
     assert r"task = \"or\"" in teacher.read_text(encoding="utf-8")
     student.write_text("my work")
-    assert "already exists" in command.error("lesson", "hebb", "--notebook") and student.read_text() == "my work"
+    assert "already exists" in command.error("lesson", "hebb", "--notebook") and student.read_text("utf-8") == "my work"
 
 
 @pytest.mark.parametrize(("name", "rate"), [("delta-rule", 100), ("autoencoder", 2)])

@@ -1,25 +1,30 @@
 """The commands on an unkind machine: a full disk, closed streams, little memory, and Ctrl-C."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
 import threading
 import time
+from collections import Counter
+from pathlib import Path
 
 import pytest
-from conftest import COMMAND
+from conftest import COMMAND, linux, posix
 
-from tdgammon import evaluate, load_agent, train
+from tdgammon import evaluate, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
+from tdgammon.text import quoted
 
 
+@linux
 def test_a_full_disk_loses_nothing(command):
     train(games=100, out=command.folder / "run")
     before = (command.folder / "run" / "resume.npz").read_bytes()
 
     def fill():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     assert "resume.npz: File too large" in command.error("train", "--resume", "run", "--games", 200, preexec_fn=fill)
@@ -41,6 +46,7 @@ def test_a_terminal_that_knows_only_ascii(command):
     assert "w = (-2, -3)" in command("lesson", "perceptron", env=os.environ | {"PYTHONIOENCODING": "ascii"})
 
 
+@posix
 @pytest.mark.parametrize("closed", [[0], [1], [2], [0, 1, 2]])
 def test_closed_streams(command, closed):
     def close():
@@ -64,6 +70,7 @@ def test_a_run_outlasts_the_reader_of_its_progress(tmp_path):
     assert load_checkpoint(tmp_path).games == 600
 
 
+@linux
 def test_a_memory_cap_is_one_message():
     """The cap leaves the command room to start, but not to load the compiler."""
     script = (
@@ -72,7 +79,7 @@ def test_a_memory_cap_is_one_message():
         "resource.setrlimit(resource.RLIMIT_AS, (cap, cap)); main()"
     )
     arguments = "evaluate", "classic"
-    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, encoding="utf-8")
     assert result.returncode == 1 and result.stderr.startswith("Error: out of memory")
 
 
@@ -80,6 +87,7 @@ def test_a_missing_argument_is_one_message(command):
     assert "Missing argument" in command.error("hint")
 
 
+@posix
 def test_ctrl_c_stops_the_matches_in_hand(monkeypatch):
     agent, calls, seen = load_agent("pubeval"), [], threading.Event()
 
@@ -106,6 +114,7 @@ def test_ctrl_c_stops_the_matches_in_hand(monkeypatch):
     assert len(calls) < 1000  # One task has about 6,000.
 
 
+@posix
 def test_ctrl_c_ends_a_command_that_is_held_up_outside_python(command):
     (command.folder / "stuck.py").write_text(
         "import hashlib\n"
@@ -123,3 +132,41 @@ def test_ctrl_c_ends_a_command_that_is_held_up_outside_python(command):
             assert process.wait(60) == 130 and b"Traceback" not in process.stderr.read()
         finally:
             process.kill()
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """For each file's name, how many times it will refuse to be replaced, as an open one does on Windows."""
+
+    def replace(self, target, original=Path.replace):
+        refusals[target.name] -= 1
+        if refusals[target.name] >= 0:
+            raise PermissionError(13, "Access is denied")
+        return original(self, target)
+
+    refusals = Counter()
+    monkeypatch.setattr(Path, "replace", replace)
+    return refusals
+
+
+def test_a_run_waits_for_a_brief_reader_and_goes_on_past_a_spreadsheet(tmp_path, held, caplog):
+    held.update({"resume.npz": 3, "latest.npz": 3, "log.csv": 10**9})
+    train(games=100, out=tmp_path, evaluations=False)
+    assert load_checkpoint(tmp_path).games == 100 and caplog.text.count("log.csv open") == 1
+    held.clear()
+    resume(tmp_path)
+    assert "\n100," in (tmp_path / "log.csv").read_text("utf-8") and not list(tmp_path.glob(".*tmp"))
+
+
+def test_a_run_goes_on_while_its_files_are_really_open(tmp_path):
+    train(games=100, out=tmp_path, evaluations=False)
+    with (tmp_path / "log.csv").open("rb"), (tmp_path / "latest.npz").open("rb") as checkpoint:
+        threading.Timer(0.3, checkpoint.close).start()
+        resume(tmp_path, games=200)
+    assert load_checkpoint(tmp_path).games == 200
+
+
+@pytest.mark.parametrize("name", ["plain.mat", "my match.mat", "Zoé's & Bo's (2).mat", os.path.join("runs", "a-1")])
+def test_a_printed_path_is_one_word_to_the_shell(name):
+    line = f'{quoted(sys.executable)} -c "import sys; print(sys.argv[1:])" {quoted(name)}'
+    assert subprocess.check_output(line, shell=True, encoding="utf-8").strip() == str([name])

@@ -171,7 +171,7 @@ def test_the_rules_of_money_play_come_from_tags_then_results_then_the_writer():
 
 
 @given(
-    st.sampled_from([*DIALECTS.values(), format_sgf(parse_match(TEXT)), (CASES / "raccoon.mat").read_text()]),
+    st.sampled_from([*DIALECTS.values(), format_sgf(parse_match(TEXT)), (CASES / "raccoon.mat").read_text("utf-8")]),
     st.integers(0, 700),
     st.integers(0, 40),
     st.text("0123456789:/() \n?;é[]azW", max_size=5)
@@ -213,7 +213,7 @@ def test_moves_are_numbered_as_the_lines_of_the_file():
 def test_a_stored_unfinished_match_opens_whole():
     match = read_match(FIXTURES / "unfinished.mat")
     assert (match.length, match.names, match.is_over) == (3, ("You", "classic"), False)
-    assert format_match(match) == (FIXTURES / "unfinished.mat").read_text() and match.games[-1].state.dice
+    assert format_match(match) == (FIXTURES / "unfinished.mat").read_text("utf-8") and match.games[-1].state.dice
 
 
 def test_a_folder_gives_its_matches_and_nothing_else(tmp_path):

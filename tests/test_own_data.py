@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from tdgammon.errors import DataError, SettingError
 from tdgammon.estimators import NetworkClassifier, NetworkRegressor
 
-IRIS = (ROOT / "examples" / "iris.csv").read_text()
+IRIS = (ROOT / "examples" / "iris.csv").read_text("utf-8")
 LINES = IRIS.splitlines()
 
 
@@ -116,6 +116,6 @@ def test_early_stopping_and_mistaken_settings():
 
 def test_the_example_goes_from_a_file_to_a_confusion_matrix(tmp_path):
     command = [sys.executable, ROOT / "examples" / "classify_csv.py", ROOT / "examples" / "iris.csv"]
-    output = subprocess.check_output([*command, "--plot", tmp_path / "matrix.png"], text=True)
+    output = subprocess.check_output([*command, "--plot", tmp_path / "matrix.png"], encoding="utf-8")
     matrix = np.array([line.split()[1:] for line in output.splitlines()[-3:]], int)
     assert matrix.sum(axis=1).tolist() == [50, 50, 50] and matrix.trace() >= 140 and (tmp_path / "matrix.png").exists()

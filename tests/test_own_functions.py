@@ -300,6 +300,6 @@ def test_a_faulty_policy_gets_one_message(policy, cause):
 
 def test_the_pytorch_example_passes_pubeval():
     pytest.importorskip("torch")
-    output = subprocess.check_output([sys.executable, ROOT / "examples" / "td_lambda_torch.py"], text=True)
+    output = subprocess.check_output([sys.executable, ROOT / "examples" / "td_lambda_torch.py"], encoding="utf-8")
     points, interval = re.search(r"(\S+) ± (\S+) points a game against pubeval", output).groups()
     assert float(points) > float(interval)

@@ -1,10 +1,9 @@
 import os
 import re
-import shlex
 
 import pexpect
 import pytest
-from conftest import COMMAND
+from conftest import COMMAND, posix
 from samples import plays
 
 from tdgammon import load_agent
@@ -13,6 +12,7 @@ from tdgammon.formats.matches import read_match
 from tdgammon.game.match import match_from
 from tdgammon.table import Table
 from tdgammon.terminal.session import Session
+from tdgammon.text import quoted
 
 MANUAL = ("play", "--vs", "pubeval", "--manual-dice")
 
@@ -31,6 +31,7 @@ def spawn(folder, *args, **environment):
     )
 
 
+@posix
 def test_a_whole_match_through_a_terminal(tmp_path):
     child = spawn(tmp_path, "--match", "2", "--seed", "1", "--save", "my match.mat")
     child.delaybeforesend = None
@@ -46,6 +47,7 @@ def test_a_whole_match_through_a_terminal(tmp_path):
     assert child.wait() == 0 and read_match(tmp_path / "my match.mat").is_over
 
 
+@posix
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_colour_and_ctrl_c(tmp_path, no_color):
     child = spawn(tmp_path, "--vs", "random", NO_COLOR=no_color)
@@ -80,9 +82,9 @@ def test_the_tutor_offers_a_blunder_back_and_undo_keeps_the_dice(command):
 
 def test_a_match_carries_on_with_the_roll_that_was_on_the_table(command):
     command(*MANUAL, "--match", 3, "--save", "m.mat", **typed("31", "8/5 6/5", "42", "double", "21", "quit"))
-    saved = (command.folder / "m.mat").read_text()
+    saved = (command.folder / "m.mat").read_text("utf-8")
     assert "already exists" in command.error("play", "--save", "m.mat")
-    assert (command.folder / "m.mat").read_text() == saved
+    assert (command.folder / "m.mat").read_text("utf-8") == saved
     output = command("play", "--resume", "m.mat", "--seed", 1, **typed("resign", "yes"))
     assert "Your move, 2-1" in output and "Score: you 0, pubeval 2" in output and "Crawford game" in output
     assert read_match(command.folder / "m.mat").scores == (0, 2)
@@ -136,24 +138,25 @@ def test_a_money_session_with_a_beaver(prompt):
 
 def test_a_game_without_save_is_kept_all_the_same(command, data_folder):
     output = command(*MANUAL, "--position", "XGID=-b----E-C---eE---c-e----B-:1:1:1:52:3:1:0:5:10", **typed("quit"))
-    words = shlex.split(re.search(r"Next: tdgammon (.*)", output)[1])
-    assert words[-1].startswith(str(data_folder))
-    output = command(*words)
+    (saved,) = data_folder.rglob("*.mat")
+    assert f"Next: tdgammon play --resume {quoted(saved)}" in output
+    output = command("play", "--resume", saved)
     assert "Your move, 5-2" in output and "score 3 of 5, owns the 2-cube" in output
 
 
+@posix
 @pytest.mark.parametrize("name", ["m.mat", "m.sgf"])
 def test_resuming_keeps_the_tutor_the_comments_the_permissions_and_a_link(command, name):
     command(*MANUAL, "--tutor", "--games", 3, "--save", name, **typed("31"))
     target, link = command.folder / name, command.folder / f"link-{name}"
-    text = target.read_text()
+    text = target.read_text("utf-8")
     target.write_text(
         text + "; Ask Bo about this\n" if name == "m.mat" else text.replace("DI[", "C[Ask Bo about this]DI[")
     )
     target.chmod(0o600)
     link.symlink_to(target)
     output = command("play", "--resume", link, "--manual-dice", **typed("6/2", "yes", "8/5 6/5"))
-    assert "is a blunder" in output and "Game 1 of 3" in output and "Ask Bo about this" in target.read_text()
+    assert "is a blunder" in output and "Game 1 of 3" in output and "Ask Bo about this" in target.read_text("utf-8")
     assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600 and plays(read_match(target).games[0])
 
 
@@ -163,7 +166,7 @@ def test_another_programs_file_is_never_rewritten_or_trusted(command):
     assert "--vs" in command.error("play", "--resume", "theirs.mat")
     assert "--save" in command.error("play", "--resume", "theirs.mat", "--vs", "classic")
     command("play", "--resume", "theirs.mat", "--vs", "classic", "--save", "ours.mat", **typed("roll"))
-    assert (command.folder / "theirs.mat").read_text() == text
+    assert (command.folder / "theirs.mat").read_text("utf-8") == text
     assert len(plays(read_match(command.folder / "ours.mat").games[0])) >= 2
 
 

@@ -72,10 +72,14 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text()], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = doctest.DocTestParser().get_doctest(page.read_text().replace("```", ""), {}, page.name, str(page), 0)
+    examples = doctest.DocTestParser().get_doctest(
+        page.read_text("utf-8").replace("```", ""), {}, page.name, str(page), 0
+    )
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
 
 
@@ -115,11 +119,11 @@ def expected_output(words):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "\n$ tdgammon" in page.read_text()], ids=lambda page: page.name
+    "page", [page for page in PAGES if "\n$ tdgammon" in page.read_text("utf-8")], ids=lambda page: page.name
 )
 def test_command_examples(page, command):
     shutil.copy(FIXTURES / "unfinished.mat", command.folder / "club.mat")
-    for line in re.findall(r"^\$ tdgammon (.*)", page.read_text(), re.MULTILINE):
+    for line in re.findall(r"^\$ tdgammon (.*)", page.read_text("utf-8"), re.MULTILINE):
         if "gnubg" not in line or shutil.which("gnubg", path=f"{os.environ['PATH']}:/usr/games"):
             words = shlex.split(line, comments=True)
             output = command(*words)
@@ -133,13 +137,13 @@ def test_command_examples(page, command):
 
 
 def test_links_in_the_docs_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
 
 
 def test_the_td_example_learns():
     output = subprocess.run(
-        [sys.executable, ROOT / "examples" / "td_afterstates.py"], capture_output=True, text=True
+        [sys.executable, ROOT / "examples" / "td_afterstates.py"], capture_output=True, encoding="utf-8"
     ).stdout
     assert float(re.search(r"([\d.]+)% ", output)[1]) > 75
 
@@ -150,7 +154,7 @@ def test_imports_point_one_way():
         if path == package / "game" / "matfile.py":  # It only keeps released names, and nothing of ours imports it.
             continue
         own = LAYERS.index(path.relative_to(package).parts[0].removesuffix(".py"))
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tdgammon."):
                 if (path.name, node.module) == ("position.py", "tdgammon.formats.svg") and node.col_offset:
                     continue  # Only once a notebook asks for a picture.
@@ -160,7 +164,7 @@ def test_imports_point_one_way():
 
 def test_help_needs_no_numba():
     result = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, encoding="utf-8"
     )
     assert "train" in result.stdout and "numba" not in result.stderr
 
@@ -181,7 +185,7 @@ def test_one_path_as_text_is_enough():
 
 
 def test_every_import_is_declared():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
     optional = extras["pettingzoo"] + extras["classifiers"] + extras["sb3"][:1]
     optional += extras["onnx"] + extras["ray"] + extras["tensorboard"]
@@ -189,7 +193,7 @@ def test_every_import_is_declared():
     imported = {
         name
         for path in [*(ROOT / "tdgammon").glob("*.py"), *(ROOT / "tdgammon").glob("*/*.py")]
-        for node in ast.walk(ast.parse(path.read_text()))
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Import | ast.ImportFrom)
         for name in [getattr(node, "module", node.names[0].name).partition(".")[0]]
     }

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import slow_cube
-from conftest import COMMAND
+from conftest import COMMAND, posix
 
 from tdgammon import Owner, Position, Situation, load_agent
 from tdgammon.agents import NetworkAgent
@@ -100,6 +100,7 @@ def test_the_command_rolls_out_the_plays_that_are_named(command):
     assert "does not fit" in command.error("hint", START.id, 31, "--play", "24/18")
 
 
+@posix
 def test_ctrl_c_prints_the_result_so_far():
     arguments = ["hint", START.id, "--rollout", "1000000", "--truncate", "2", "--agent", "classic"]
     process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE)

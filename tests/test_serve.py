@@ -79,7 +79,7 @@ def test_the_gnubg_server_carries_on_past_bad_lines():
     with subprocess.Popen(
         [*COMMAND, "serve", "--protocol", "gnubg", "--port", "0", "--agent", "expert"],
         stdout=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
     ) as server:
         try:
             host, port = server.stdout.readline().split()[-1].split(":")
@@ -92,7 +92,7 @@ def test_the_gnubg_server_carries_on_past_bad_lines():
                 assert all(stream.readline().startswith(b"Error: ") for _ in bad)
                 assert sorted(stream.readline().split()) == [b"6/5", b"8/5"]
             taken = subprocess.run(
-                [*COMMAND, "serve", "--protocol", "gnubg", "--port", port], capture_output=True, text=True
+                [*COMMAND, "serve", "--protocol", "gnubg", "--port", port], capture_output=True, encoding="utf-8"
             )
             assert taken.returncode and f"cannot listen on port {port}" in taken.stderr
         finally:

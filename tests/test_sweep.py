@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from conftest import weights
+from conftest import posix, weights
 
 from tdgammon import sweep, train
 from tdgammon.errors import SettingError
@@ -34,12 +34,13 @@ def test_a_sweep_is_its_runs_with_students_interval_across_the_seeds(tmp_path):
     assert cell.points_per_game_ci95 == pytest.approx(4.303 * statistics.stdev(scores) / 3**0.5, rel=1e-3)
     assert [point.games for point in cell.curve] == [0, 1000, 1250]
     assert (result.cells[3].scores, result.cells[3].points_per_game) == ([None] * 3, None)
-    rows = list(csv.DictReader((tmp_path / "sweep" / "runs.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "sweep" / "runs.csv").read_text("utf-8").splitlines()))
     ends = [row for row in rows if (row["lambda"], row["games"], row["diverged"]) == ("0.7", "1250", "0")]
     assert [float(row["points_per_game"]) for row in ends] == scores
     assert (tmp_path / "sweep" / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@posix
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_stopped_sweep_carries_on_and_plays_no_game_twice(tmp_path, monkeypatch, threads):
     def counted(self, first, last, *rest, play=ClassicTrainer.play_round):

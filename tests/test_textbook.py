@@ -27,7 +27,7 @@ def matrices(run, games):
 
 
 def log(run):
-    return list(csv.DictReader((run / "log.csv").read_text().splitlines()))
+    return list(csv.DictReader((run / "log.csv").read_text("utf-8").splitlines()))
 
 
 def predict(first, second, position):
@@ -126,7 +126,7 @@ def test_a_run_saved_before_the_options_existed_carries_on_as_it_was(tmp_path):
     edit_run(tmp_path / "old", make_older)
     assert resume(tmp_path / "old", games=500).win_rate == resume(tmp_path / "new", games=500).win_rate > 0
     assert weights(tmp_path / "old") == weights(tmp_path / "new")
-    assert json.loads((tmp_path / "old" / "recipe.json").read_text())["anneal"] is True
+    assert json.loads((tmp_path / "old" / "recipe.json").read_text("utf-8"))["anneal"] is True
 
 
 def test_tensorboard_reads_what_the_log_has(tmp_path):

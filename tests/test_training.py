@@ -10,7 +10,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 import reference
-from conftest import COMMAND, FIXTURES, ROOT, weights
+from conftest import COMMAND, FIXTURES, ROOT, posix, weights
 
 from tdgammon import evaluate, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
@@ -80,7 +80,9 @@ def test_numpy_numbers_are_numbers(tmp_path):
     train(out=tmp_path / "plain", **plain)
     kinds = {int: np.uint16, float: np.float32}
     train(out=tmp_path / "numpy", **{name: kinds[type(value)](value) for name, value in plain.items()})
-    assert (tmp_path / "numpy" / "settings.json").read_text() == (tmp_path / "plain" / "settings.json").read_text()
+    assert (tmp_path / "numpy" / "settings.json").read_text("utf-8") == (
+        tmp_path / "plain" / "settings.json"
+    ).read_text("utf-8")
     assert resume(tmp_path / "numpy", games=np.int64(400), hidden=np.array([8]), threads=np.int8(1)).games == 400
     result = evaluate("random", games=np.uint8(2), seed=np.uint64(1), match_length=np.uint8(3), jacoby=np.False_)
     assert json.dumps(asdict(result)) == json.dumps(asdict(evaluate("random", games=2, seed=1, match_length=3)))
@@ -106,7 +108,7 @@ def test_a_run_resumes_under_the_recipe_that_it_saved(tmp_path):
     for name in "usual", "other":
         resume(tmp_path / name, games=1000)
     assert weights(tmp_path / "usual") != weights(tmp_path / "other")
-    assert json.loads((tmp_path / "other" / "recipe.json").read_text())["momentum"] == 0.1
+    assert json.loads((tmp_path / "other" / "recipe.json").read_text("utf-8"))["momentum"] == 0.1
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,7 @@ def test_other_shapes_learn(tmp_path, options):
     assert evaluate(train(games=6000, out=tmp_path, **options).checkpoint, "random", 400).win_rate > 0.9
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [pytest.param(signal.SIGINT, marks=posix), signal.SIGTERM])
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, stop):
     unbroken = train(games=40_000, threads=2, out=tmp_path / "unbroken")
     broken = tmp_path / "broken é"
@@ -156,7 +158,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, stop):
 def test_a_run_can_start_from_a_trained_network(tmp_path, preset):
     result = train(preset, start=preset, games=256, alpha=1e-4, out=tmp_path / "run")
     assert result.points_per_game > 0.25 and weights(tmp_path / "run") != weights(
-        ROOT / "checkpoints" / f"{preset}.npz"
+        ROOT / "tdgammon" / "checkpoints" / f"{preset}.npz"
     )
     with pytest.raises(SettingError, match="not the kind"):
         train(preset, start="classic" if preset == "expert" else "expert", out=tmp_path / "other")

@@ -1,7 +1,6 @@
 """Options and output that the commands share."""
 
 import json
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 from typer import Exit, Option
 
 from tdgammon.interrupts import INTERRUPTED
+from tdgammon.text import quoted
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -46,7 +46,7 @@ def saying_how_to_carry_on(interruption: Any, how: str) -> Iterator[None]:
     try:
         yield
     except interruption as stop:
-        print(f"Stopped and saved. To carry on: {how} {shlex.quote(str(stop.folder))}", file=sys.stderr)
+        print(f"Stopped and saved. To carry on: {how} {quoted(stop.folder)}", file=sys.stderr)
         raise Exit(INTERRUPTED) from None
 
 

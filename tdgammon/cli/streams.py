@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any
 
+from colorama import just_fix_windows_console
+
 
 class _Forgiving(io.FileIO):
     """For progress and messages. Losing them is no reason to lose the work."""
@@ -26,3 +28,4 @@ def prepare_streams() -> None:
     if not sys.stderr.isatty():
         raw = _Forgiving(sys.stderr.fileno(), "w", closefd=False)
         sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, "replace", write_through=True)
+    just_fix_windows_console()

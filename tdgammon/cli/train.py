@@ -1,5 +1,4 @@
 import os
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +17,7 @@ from tdgammon.cli.common import (
     saying_how_to_carry_on,
 )
 from tdgammon.errors import SettingError
-from tdgammon.text import percent, plus_minus
+from tdgammon.text import percent, plus_minus, quoted
 
 if TYPE_CHECKING:
     from tdgammon.training.run_folder import Progress
@@ -96,7 +95,7 @@ def train(
         print_json(asdict(result))
         return
     # A bare name such as "expert" would mean the shipped agent.
-    folder = shlex.quote(result.folder if os.sep in result.folder else os.path.join(os.curdir, result.folder))
+    folder = quoted(result.folder if os.sep in result.folder else os.path.join(os.curdir, result.folder))
     print(f"Trained on {result.games:,} games in {result.training_seconds:.1f} s.")
     if result.points_per_game is not None and result.win_rate is not None:
         print(
@@ -107,5 +106,5 @@ def train(
     if (curve := Path(result.folder, run.CURVE)).exists():
         print(f"Learning curve: {curve}")
     if (charts := Path(result.folder, run.CHARTS)).exists():
-        print(f"Charts: tensorboard --logdir {shlex.quote(str(charts))}")
+        print(f"Charts: tensorboard --logdir {quoted(charts)}")
     print(f"Next: tdgammon evaluate {folder}\n  or: tdgammon play --vs {folder}")

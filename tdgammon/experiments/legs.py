@@ -48,7 +48,7 @@ def _train(run: Path, options: dict[str, int | bool], watch: Callable[[Settings,
     try:
         resume(run, watch=watch, **options)  # type: ignore[arg-type]
     except DivergenceError as error:
-        (run / DIVERGED).write_text(str(error).partition(". ")[0] + "\n")
+        (run / DIVERGED).write_text(str(error).partition(". ")[0] + "\n", "utf-8")
 
 
 def _train_here(options: dict[str, int | bool], stop: Stop, report: Reporter, run: Path) -> None:

@@ -1,6 +1,5 @@
 """A table at the prompt. The person is player 0 and plays X."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
@@ -21,7 +20,7 @@ from tdgammon.terminal.record import Record
 from tdgammon.terminal.reviews import paragraph, report_text
 from tdgammon.terminal.tables import candidates_table, cube_table, plays_table
 from tdgammon.terminal.words import HELP, rules_text
-from tdgammon.text import printable, wants_colour
+from tdgammon.text import printable, quoted, wants_colour
 
 _SHOWN_MISTAKES = 3
 _RESIGNATIONS = {"": 1, "single": 1, "gammon": 2, "backgammon": 3}
@@ -95,7 +94,7 @@ class Session:
             print("You win the match." if won else f"{self.name} wins the match.")
         if self.record and self.record.written:
             command = "analyze" if self._is_finished else "play --resume"
-            print(f"\nSaved. Next: tdgammon {command} {shlex.quote(str(self.record.path))}", flush=True)
+            print(f"\nSaved. Next: tdgammon {command} {quoted(self.record.path)}", flush=True)
 
     def _review(self) -> None:
         if any(action.player == YOU and action.kind != "roll" for game in self.match.games for _, action in game.steps):

@@ -21,6 +21,7 @@ from tdgammon.checkpoint import LATEST, is_sound
 from tdgammon.cluster import ClusterError, connect
 from tdgammon.errors import DivergenceError, SettingError
 from tdgammon.evaluation import Evaluation, evaluate
+from tdgammon.files import unless_held
 from tdgammon.game.dice import MAX_SEED
 from tdgammon.interrupts import Stop, deferred_interrupt
 from tdgammon.plots import plot_learning_curve
@@ -100,7 +101,7 @@ class _Run:
 
     def draw(self) -> None:
         if scored := [row for row in self.progress.log if row["evaluation_games"]]:
-            with _drawing:
+            with _drawing, unless_held(self.folder.path / CURVE):
                 plot_learning_curve(self.folder.path / CURVE, scored)
         self.drawn_at = time.monotonic()
 

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from tdgammon.checkpoint import LATEST, Checkpoint, save_checkpoint
 from tdgammon.engine.scorer import Brain
 from tdgammon.errors import SettingError, check_real, check_whole
-from tdgammon.files import replacing
+from tdgammon.files import replacing, unless_held
 from tdgammon.network.archive import of_kind, read_archive, record, restore, write_archive
 from tdgammon.training.recipes import recipe_from_json, recipe_to_json
 from tdgammon.training.settings import MAX_GAMES, Settings
@@ -158,7 +158,7 @@ class RunFolder:
             ("recipe.json", json.dumps(metadata["recipe"], indent=2) + "\n"),
             ("log.csv", table.getvalue()),
         ):
-            with replacing(self.path / name) as file:
+            with unless_held(self.path / name), replacing(self.path / name, patience=0.2) as file:
                 file.write(text.encode())
 
     def keep(self, settings: Settings, games: int, brain: Brain) -> None:

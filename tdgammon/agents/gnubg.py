@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import weakref
@@ -15,22 +16,31 @@ from tdgammon.errors import AgentError, PlayError, check_whole
 from tdgammon.formats.board_line import fibs_board
 from tdgammon.game.position import Play, Position, check_dice
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Owner, Situation
+from tdgammon.interrupts import SHIELDED
 
 MAX_PLIES = 7
 SECONDS_TO_START = 30
 LOOPBACK = "127.0.0.1"
 
-# gnubg would listen for ever if we were killed. This shell waits for a line, or for our end of its pipe to close.
-_JANITOR = 'read -r _; kill -9 "$1"; rm -rf "$2"'
+# gnubg would listen for ever if we were killed. This script waits for a line, or for our end of its pipe to close.
+_JANITOR = """
+import os, shutil, sys
+sys.stdin.readline()
+try:
+    os.kill(int(sys.argv[1]), 9)
+finally:
+    shutil.rmtree(sys.argv[2])
+"""
 
 
 def find_gnubg() -> str:
-    # Debian installs it in the games folder, which is not on every PATH.
-    program = shutil.which("gnubg") or shutil.which("gnubg", path="/usr/games:/usr/local/games")
+    # On Windows the one for a console has its own name. Debian's lies in the games folder, which not every PATH has.
+    folders = os.pathsep.join([*os.get_exec_path(), "/usr/games", "/usr/local/games"])
+    program = shutil.which("gnubg-cli", path=folders) or shutil.which("gnubg", path=folders)
     if program is None:
         raise AgentError(
             "GNU Backgammon is not installed: on Debian or Ubuntu run `sudo apt install gnubg`, "
-            "or see https://www.gnu.org/software/gnubg/"
+            "or get it from https://www.gnu.org/software/gnubg/ and add its folder to PATH"
         )
     return program
 
@@ -51,7 +61,7 @@ class Connection:
         with socket.create_server((LOOPBACK, 0)) as probe:
             port = probe.getsockname()[1]
         self.process = self._start([program, "-t", "-q", "-r"], home)
-        janitor = self._start(["/bin/sh", "-c", _JANITOR, "janitor", str(self.process.pid), home], home)
+        janitor = self._start([sys.executable, "-I", "-S", "-c", _JANITOR, str(self.process.pid), home], home)
         self._end_processes = weakref.finalize(self, _stop, os.getpid(), janitor, self.process)
         commands = [
             f"set jacoby {'on' if jacoby else 'off'}",
@@ -77,10 +87,8 @@ class Connection:
     @staticmethod
     def _start(command: list[str], home: str) -> "subprocess.Popen[bytes]":
         quiet = subprocess.DEVNULL
-        environment = {"HOME": home, "PATH": os.defpath, "LC_ALL": "C"}
-        return subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
-        )
+        environment = os.environ | {"HOME": home, "USERPROFILE": home, "LC_ALL": "C"}
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment, **SHIELDED)
 
     def ask(self, question: str) -> str:
         with suppress(OSError, ValueError):

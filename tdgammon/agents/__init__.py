@@ -57,7 +57,7 @@ def load_agent(spec: str | os.PathLike[str]) -> Agent:
     if known in SHIPPED:
         shipped = Path(str(files("tdgammon.checkpoints") / f"{known}.npz"))
         return NetworkAgent(label, load_checkpoint(shipped).brain, plies, rolls_out=rolls_out)
-    is_file = os.path.exists(name) or known.endswith(".npz") or os.sep in name
+    is_file = os.path.exists(name) or known.endswith(".npz") or bool(os.path.dirname(name))
     is_plain = known in _SIMPLE or known in LEVELS
     if is_file and not is_plain:
         return NetworkAgent(label, load_checkpoint(Path(name).expanduser()).brain, plies, rolls_out=rolls_out)
