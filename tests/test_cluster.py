@@ -33,7 +33,7 @@ class Agent:
         self.plays += 1
         if self.is_worker and self.plays == 500 and not (HERE / "killed").exists():
             (HERE / "killed").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)
         return position.legal_plays(dice)[0]
 """
 EXPERT = {"preset": "expert", "hidden": 16, "inputs": "raw", "cube_share": 0.3, "evaluations": False}
