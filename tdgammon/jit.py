@@ -1,4 +1,4 @@
-"""The compile decorators. This is the one module that uses private parts of numba, so pyproject.toml caps its version.
+"""The compile decorators. They and `spaces.py` use private parts of numba, so pyproject.toml caps its version.
 
 Kernels release the GIL, allocate nothing and check no bounds: callers own and validate every buffer.
 """
@@ -8,11 +8,11 @@ import pickle
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import takewhile
 from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
-import numpy as np
 from llvmlite import binding
 from numba import types
 from numba.core.codegen import JITCodeLibrary
@@ -20,18 +20,37 @@ from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
-from numba.core.typeconv import Conversion
-from numba.extending import NativeValue, lower_cast, models, register_model, typeof_impl, unbox
 
 from tdgammon.cache import fetch, store
 from tdgammon.sources import note_source
+from tdgammon.spaces import Space
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PARTS = {
+    "game.moves": "the rules",
+    "network": "the network",
+    "encoding.features": "its inputs",
+    "engine.choice": "the choice of plays",
+    "engine.leaves": "the search",
+    "engine.endings": "exact endings",
+    "engine.cube": "the cube",
+    "engine.stepping": "games in batches",
+    "training": "the learning rule",
+}
+# The machine code that this process has, by the name of its function.
+_in_memory: dict[str, Any] = {}
+
 
 @cache
-def _announce_compiling() -> None:
-    logging.getLogger("tdgammon").info("Compiling for this machine. Later runs start at once.")
+def _say_once(words: str) -> None:
+    logging.getLogger("tdgammon").info(words)
+
+
+def _announce(module: str) -> None:
+    _say_once("Compiling for this machine. Later runs start at once.")
+    if part := next((part for name, part in _PARTS.items() if f"{module}.".startswith(f"tdgammon.{name}.")), None):
+        _say_once(f"  {part}")
 
 
 class _Cache:
@@ -49,14 +68,31 @@ class _Cache:
         return f"{tuple(signature)}{toolchain}{codegen.magic_tuple()}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if stored := fetch(self.function, self._variant(signature, context.codegen())):
-            rtsys.initialize(context)
-            return CompileResult._rebuild(context, *pickle.loads(stored))
-        _announce_compiling()
-        return None
+        if not (stored := fetch(self.function, self._variant(signature, context.codegen()))):
+            _announce(self.function.__module__)
+            return None
+        rtsys.initialize(context)
+        name, callees, reduced = pickle.loads(stored)
+        for callee, code in callees.items():
+            if callee not in _in_memory:
+                _in_memory[callee] = context.codegen().unserialize_library(code)
+        return self._noted(CompileResult._rebuild(context, *reduced), name, callees, reduced[0])
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        store(self.function, dumps(result._reduce()), self._variant(signature, result.codegen))
+        """An entry holds the machine code of all that it calls, so it never depends on another."""
+        called = (getattr(library, "needs", {}) for library in result.library._linking_libraries)
+        callees, reduced = {name: code for needs in called for name, code in needs.items()}, result._reduce()
+        name = result.fndesc.llvm_func_name if isinstance(result.library, _MachineLibrary) else None
+        store(self.function, dumps((name, callees, reduced)), self._variant(signature, result.codegen))
+        self._noted(result, name, callees, reduced[0])
+
+    @staticmethod
+    def _noted(result: Any, name: str | None, callees: dict[str, Any], code: Any) -> Any:
+        """`name` is that of the function's own machine code, unless it is inlined."""
+        result.library.needs = callees | {name: code} if name else callees
+        if name:
+            _in_memory[name] = result.library
+        return result
 
 
 class _Kernel(CPUDispatcher):
@@ -65,8 +101,23 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(tuple(map(types.unliteral, args)), kws)
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):
-    """Code that is only ever copied into kernels, which optimise it. numba would also do so at each level of calls."""
+class _MachineLibrary(JITCodeLibrary):
+    """Code that is compiled once, and called by name. numba would optimise a copy of it again in every caller."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = binding.Linkage.internal
+        super()._optimize_final_module()
+
+    def _get_module_for_linking(self) -> Any:
+        """Callers get nothing. numba also learns from this what Python can call, so that has a stand-in."""
+        entries = (each.name for each in self._final_module.functions if each.name.startswith("_ZN7cpython"))
+        return binding.parse_assembly("".join(f'define linkonce_odr void @"{name}"() {{ret void}}' for name in entries))
+
+
+class _InlineLibrary(JITCodeLibrary):
+    """Code that is only ever copied into its callers, which optimise it. numba would do so at each level of calls."""
 
     _final_module: Any
 
@@ -80,95 +131,43 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         self._final_module = binding.parse_assembly("\n".join(kept))
 
 
-class _LinkOnlyCompiler(Compiler):
-    def __init__(self, typing_context: Any, context: Any, _: None, *rest: Any) -> None:
-        library = _LinkOnlyLibrary(context.codegen(), "helper")
+class _Compiler(Compiler):
+    def __init__(self, typing_context: Any, context: Any, _: None, args: Any, result: Any, flags: Any, *rest: Any):
+        library = (_InlineLibrary if flags.forceinline else _MachineLibrary)(context.codegen(), "kernel")
         library.enable_object_caching()
-        super().__init__(typing_context, context, library, *rest)
+        super().__init__(typing_context, context, library, args, result, flags, *rest)
 
 
-def _compile(function: Function, compiler: type, **options: bool) -> Function:
+def _compile(function: Function, **options: bool) -> Function:
     # Infinities and NaNs keep their meaning, so that a diverging run can be caught.
     fastmath = {"contract", "reassoc", "arcp", "nsz"}
     common = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": fastmath}
-    dispatcher = _Kernel(function, locals={}, targetoptions=common | options, pipeline_class=compiler)
+    dispatcher = _Kernel(function, locals={}, targetoptions=common | options, pipeline_class=_Compiler)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python or other kernels call."""
-    return _compile(function, Compiler, nogil=True)
+    return _compile(function, nogil=True, forceinline=False)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It may take and return vectors."""
-    return _compile(function, _LinkOnlyCompiler, no_cpython_wrapper=True)
+    return _compile(function, no_cpython_wrapper=True, forceinline=False)
 
 
 def inline(function: Function) -> Function:
     """Like `helper`, for a function small or hot enough to copy into each caller."""
-    return _compile(function, _LinkOnlyCompiler, no_cpython_wrapper=True, forceinline=True)
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
-class _PackedType(types.NamedTuple):
-    """A named tuple that comes from Python as one block of memory. Inside a kernel it is like any other."""
+def bound(function: Callable[..., Any], *examples: object) -> Callable[..., Any]:
+    """A kernel with its first arguments fixed, for as long as they are spaces. The rest go unchecked from now on.
 
-    def __init__(self, plain: Any) -> None:
-        super().__init__(plain.types, plain.instance_class)
-        self.plain, self.name = plain, f"packed {plain}"
-
-    def __unliteral__(self) -> Any:
-        return self.plain
-
-    def can_convert_to(self, _: Any, other: Any) -> Any:
-        return Conversion.safe if other == self.plain else None
-
-
-register_model(_PackedType)(models.TupleModel)
-lower_cast(_PackedType, types.BaseNamedTuple)(lambda context, builder, packed, plain, value: value)
-
-
-@unbox(_PackedType)
-def _unbox_packed(kind: _PackedType, address: Any, unboxing: Any) -> NativeValue:
-    pointer = unboxing.pyapi.long_as_voidptr(address)
-    layout = unboxing.context.get_value_type(kind)
-    return NativeValue(unboxing.builder.load(unboxing.builder.bitcast(pointer, layout.as_pointer())))
-
-
-def _words(value: Any) -> list[int]:
-    """A value as numba lays it out. An array starts with its two owners, which kernels do without."""
-    if isinstance(value, np.ndarray):
-        return [0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides]
-    if isinstance(value, tuple):
-        return [word for each in value for word in _words(each)]
-    assert numba.typeof(value) == types.int64
-    return [value]
-
-
-class Packed(int):
-    """A named tuple of arrays, ints and such tuples, as one address. Each array would cost a call of a kernel 40 ns."""
-
-    value: tuple[Any, ...]
-    _block: Any
-
-    def __new__(cls, value: tuple[Any, ...]) -> "Packed":
-        block = np.array(_words(value), np.int64)
-        packed = super().__new__(cls, block.ctypes.data)
-        packed.value, packed._block = value, block
-        return packed
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Packed, (self.value,)  # A copy must point at its own arrays.
-
-
-typeof_impl.register(Packed, lambda packed, _: _PackedType(numba.typeof(packed.value)))
-
-
-def bound(function: Callable[..., Any], first: tuple[Any, ...], *examples: object) -> Callable[..., Any]:
-    """A kernel with its first argument fixed and `Packed`. Later calls must match the examples' types, unchecked.
-
-    Working out the types of a tuple of many arrays takes longer than most small kernels do.
+    Working out the types of the arguments takes longer than most small kernels do.
     """
-    packed = Packed(first)
-    return partial(cast(_Kernel, function).compile(tuple(map(numba.typeof, (packed, *examples)))), packed)
+    spaces = list(takewhile(lambda each: isinstance(each, Space), examples))
+    call = partial(cast(_Kernel, function).compile(tuple(map(numba.typeof, examples))), *map(int, spaces))  # type: ignore[call-overload]
+    vars(call)["spaces"] = spaces  # Their addresses hold for only as long as they live.
+    return call

@@ -29,6 +29,11 @@ _first_stamps = {
 }
 
 
+def package_stamps() -> str:
+    """It changes whenever one of the package's files does."""
+    return str(sorted(_first_stamps.items()))
+
+
 def _path(module: str) -> str:
     return str(getattr(sys.modules.get(module), "__file__", ""))
 

@@ -37,6 +37,7 @@ LAYERS = [
     "plots",
     "diagrams",
     "progress",
+    "spaces",
     "jit",
     "vectors",
     "game",
@@ -66,6 +67,7 @@ LAYERS = [
     "web",
     "lessons",
     "commands",
+    "warming",
     "cli",
     "__main__",
     "__init__",
@@ -197,5 +199,8 @@ def test_every_import_is_declared():
         if isinstance(node, ast.Import | ast.ImportFrom)
         for name in [getattr(node, "module", node.names[0].name).partition(".")[0]]
     }
-    homes = importlib.metadata.packages_distributions() | {"stable_baselines3": ["stable-baselines3"]}
+    homes = importlib.metadata.packages_distributions() | {
+        "stable_baselines3": ["stable-baselines3"],
+        "colorama": ["colorama"],
+    }
     assert {homes[name][0].lower() for name in imported - sys.stdlib_module_names - {"tdgammon"}} == declared

@@ -1,5 +1,6 @@
 """The `tdgammon` command. Each command imports its job only when it runs, so `--help` needs no numba."""
 
+import gc
 import logging
 import os
 import re
@@ -11,6 +12,7 @@ from tdgammon.cli import analyze, evaluate, export, hint, league, lesson, play, 
 from tdgammon.cli.streams import prepare_streams
 from tdgammon.errors import TDGammonError
 from tdgammon.interrupts import exit_soon_after_interrupt
+from tdgammon.warming import compiling_ahead
 
 app = typer.Typer(
     help="Backgammon that teaches itself by TD(λ) self-play.",
@@ -52,15 +54,29 @@ def _is_out_of_memory(error: BaseException | None) -> bool:
     )
 
 
+def _first_run_job(arguments: list[str]) -> str | None:
+    """What a second process can compile for this command line. A wrong guess costs only that process's time."""
+    command, words = arguments[0] if arguments else "", " ".join(arguments)
+    if "--help" in arguments:
+        return None
+    if command in ("play", "web"):
+        return "playing"
+    if command in ("hint", "analyze", "serve") or "expert" in words:
+        return "judging"
+    return "training" if command in ("train", "sweep") else None
+
+
 def main() -> None:
     prepare_streams()
+    gc.set_threshold(50_000)  # Importing and compiling make many objects, and free few.
     if sys.stderr.isatty():
         logging.getLogger("tdgammon").addHandler(logging.StreamHandler())
         logging.getLogger("tdgammon").setLevel(logging.INFO)
     try:
         try:
             exit_soon_after_interrupt()
-            app(prog_name="tdgammon")
+            with compiling_ahead(_first_run_job(sys.argv[1:])):
+                app(prog_name="tdgammon")
         finally:
             sys.stdout.flush()
     except TDGammonError as error:

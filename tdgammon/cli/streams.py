@@ -5,8 +5,6 @@ import os
 import sys
 from typing import Any
 
-from colorama import just_fix_windows_console
-
 
 class _Forgiving(io.FileIO):
     """For progress and messages. Losing them is no reason to lose the work."""
@@ -28,4 +26,7 @@ def prepare_streams() -> None:
     if not sys.stderr.isatty():
         raw = _Forgiving(sys.stderr.fileno(), "w", closefd=False)
         sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, "replace", write_through=True)
-    just_fix_windows_console()
+    if sys.platform == "win32":
+        from colorama import just_fix_windows_console
+
+        just_fix_windows_console()

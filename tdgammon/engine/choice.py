@@ -16,6 +16,7 @@ from tdgammon.engine.scorer import (
 from tdgammon.game.board import Board, points_won, read_board, turned
 from tdgammon.game.moves import MAX_PLAYS, find_plays
 from tdgammon.jit import helper, inline
+from tdgammon.network.passes import Layers
 from tdgammon.vectors import Array, Vector, total
 
 # A cut is (how many plays at most, how far behind the best at most).
@@ -110,15 +111,8 @@ def _best_shortlisted(scorer: Scorer, passed: int, stakes: Vector, filtered: boo
     return rows[best]
 
 
-@helper
-def best_row(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> int:
-    """The row in `scorer.plays` of the best play at 0 plies."""
-    if not quick_is_final(scorer):
-        focus(scorer, board)
-        passed = shortlist_plays(scorer, board, dice, stakes, cut)[0]
-        if passed == 1:
-            return scorer.shortlist[0]
-        return _best_shortlisted(scorer, passed, stakes, _is_filtered(scorer, board, cut))
+@inline
+def _best_quickly(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector) -> int:
     best, last = find_plays(scorer.plays, board, dice[0], dice[1])
     if last - best > 1:
         focus(scorer, board)
@@ -128,3 +122,20 @@ def best_row(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector
             if scorer.scores[row] > top:
                 best, top = row, scorer.scores[row]
     return best
+
+
+@inline
+def _best(scorer: Scorer, deep: Layers | None, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> int:
+    if deep is None:
+        return _best_quickly(scorer, board, dice, stakes)
+    focus(scorer, board)
+    passed = shortlist_plays(scorer, board, dice, stakes, cut)[0]
+    if passed == 1:
+        return scorer.shortlist[0]
+    return _best_shortlisted(scorer, passed, stakes, _is_filtered(scorer, board, cut))
+
+
+@helper
+def best_row(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> int:
+    """The row in `scorer.plays` of the best play at 0 plies."""
+    return _best(scorer, scorer.deep, board, dice, stakes, cut)

@@ -5,8 +5,8 @@ nodes, and its values are the mean over the rolls of those after the best play. 
 first needed and then kept, so any score costs only the pairs that its games can reach.
 """
 
+from dataclasses import dataclass
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,7 @@ from tdgammon.game.board import (
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS, scrambled
 from tdgammon.game.moves import Plays, find_plays, new_plays
 from tdgammon.jit import helper, inline
+from tdgammon.spaces import Space
 from tdgammon.vectors import (
     Array,
     aligned_zeros,
@@ -106,7 +107,8 @@ def _reach() -> Array:
 _DICE_NEEDED, _REACH = _dice_needed(), _reach()
 
 
-class Endings(NamedTuple):
+@dataclass(frozen=True)
+class Endings(Space):
     """One thread's nodes and solved pairs. What they hold never changes an answer, only how soon it comes."""
 
     table: Array

@@ -4,7 +4,7 @@ It reads the value network's last hidden layer, which knows what the formula can
 and how the score changes the play. Its inputs are those of the state, then those of the board, then that layer.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from tdgammon.engine.prices import HELD, STATE_LEVELS, STATES, TAKEN, TERMS, Pri
 from tdgammon.game.board import BAR, CHECKERS, OFF, Board, in_contact, pips, turned
 from tdgammon.jit import helper, inline
 from tdgammon.network.model import Network
-from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
+from tdgammon.network.passes import Layers, Tape, activate_layer, forward_sample
 from tdgammon.network.rows import add_rows, list_active
+from tdgammon.spaces import Space
 from tdgammon.vectors import LANES, Array, aligned_zeros, lane, larger, load, store, total, zeros
 
 _STATE_INPUTS = TERMS + 8
@@ -39,7 +40,8 @@ def new_cube(network: Network, random: np.random.Generator) -> Network:
     return cube
 
 
-class LearnedCube(NamedTuple):
+@dataclass(frozen=True)
+class LearnedCube(Space):
     """One thread's working space. Without layers, the formula stands alone."""
 
     network: Layers
@@ -49,7 +51,7 @@ class LearnedCube(NamedTuple):
 
 def new_learned_cube(cube: Network | None) -> LearnedCube:
     network = cube or Network((1, 1), ("linear",))
-    layers = network.layers if cube else network.layers._replace(shape=network.layers.shape[:0])
+    layers = network.layers if cube else replace(network.layers, shape=network.layers.shape[:0])
     return LearnedCube(layers, network.new_tape(STATES), aligned_zeros((STATES, NOTES)))
 
 
@@ -111,7 +113,9 @@ def correct(
         count = list_active(inputs[place], _STATE_INPUTS, indices, amounts)
         add_rows(network.weights, first, indices, amounts, count, shared, tape.sums[1, place])
         activate_layer(first, tape.sums[1, place], tape.outputs[1, place])
-    forward_layers(network, tape, prices.count, 1, depth, None)
+    for level in range(1, depth):
+        for place in range(prices.count):
+            forward_sample(network, tape, level, place)
     for state in range(STATES - 1, -1, -1):
         level = state // 2
         held = values[HELD + state] + prices.unit[state] * tape.outputs[depth, prices.twins[state], 0] / MAGNIFIED

@@ -4,7 +4,7 @@ A *turn* is a board with a roll. `list_plays` fills the batch with the results o
 those that need no network, `estimate` values the rest, and `choose` picks each turn's best.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from tdgammon.engine.scorer import FINISH_BONUS, Scorer, focus, forget, network_
 from tdgammon.game.board import SLOTS, points_won, read_board, turned, write_board
 from tdgammon.game.moves import MAX_PLAYS
 from tdgammon.jit import kernel
+from tdgammon.spaces import Space
 from tdgammon.vectors import Array, aligned_zeros, load, store
 
 ROWS = 4 * MAX_PLAYS
@@ -28,7 +29,8 @@ ROWS = 4 * MAX_PLAYS
 FINISHED, EXACT, TABLE, GIVEN, UNKNOWN, REPEATED = range(6)
 
 
-class Leaves(NamedTuple):
+@dataclass(frozen=True)
+class Leaves(Space):
     """Each leaf is seen by the side on roll, whose price list `sides` names."""
 
     boards: Array

@@ -1,6 +1,6 @@
 """The players that run wholly inside kernels, at 0 plies and without the cube, and games between them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tdgammon.engine.chances import money_stakes
 from tdgammon.engine.choice import PLAYING_CUT, best_row
@@ -10,13 +10,15 @@ from tdgammon.game.board import SLOTS, START, Board, points_won, read_board, tur
 from tdgammon.game.dice import below, new_stream, restart, roll
 from tdgammon.game.moves import find_plays
 from tdgammon.jit import helper, kernel
+from tdgammon.spaces import Space
 from tdgammon.vectors import Array, load
 
 RANDOM, PUBEVAL, NETWORK = range(3)
 
 
-class Player(NamedTuple):
-    """One thread's player. All kinds share one type, so that each kernel compiles once."""
+@dataclass(frozen=True)
+class Player(Space):
+    """One thread's player. All kinds without a deep network share one type, and so their kernels."""
 
     kind: int
     scorer: Scorer

@@ -1,12 +1,13 @@
 """A hash table for kernels, which numbers its keys in the order that they come."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from tdgammon.game.board import SLOTS, Board
 from tdgammon.game.dice import scrambled
 from tdgammon.jit import inline
+from tdgammon.spaces import Space
 from tdgammon.vectors import Array, load, total, widened
 
 _MIXERS = np.random.default_rng(0).integers(2**31, size=(2, SLOTS), dtype=np.int32)
@@ -16,7 +17,8 @@ _NUMBER_BITS = 21
 _NUMBER_MASK = np.uint64((1 << _NUMBER_BITS) - 1)
 
 
-class Recall(NamedTuple):
+@dataclass(frozen=True)
+class Recall(Space):
     places: Array  # A key's upper bits over one more than its number, or 0. One word, so one wait for memory.
     used: Array  # Each key's place, so that clearing takes no longer than filling did.
     filled: Array

@@ -4,8 +4,7 @@ A *quick* network has raw inputs and one hidden layer, and scores a play in a fe
 network is its own quick network. A *deep* network of any shape may have a quick one as its filter.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,10 +16,11 @@ from tdgammon.game.board import CHECKERS, OFF, Board, read_board, turned
 from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.model import Network
-from tdgammon.network.passes import Layers, Tape, activate_layer, forward_layers
+from tdgammon.network.passes import Layers, Tape, activate_layer, forward_sample
 from tdgammon.network.rounded import Rounded, is_rounded, new_entries, new_rounded, round_weights, sum_rounded_rows
 from tdgammon.network.rows import MEDIUM, WIDE, add_rows, list_active, plus_rows
 from tdgammon.network.units import activate
+from tdgammon.spaces import Space
 from tdgammon.vectors import (
     HALF,
     LANES,
@@ -70,10 +70,11 @@ class Brain:
 NO_BRAIN = Brain(Network((RAW_INPUTS, 1), ("linear",)))
 
 
-class Scorer(NamedTuple):
+@dataclass(frozen=True)
+class Scorer(Space):
     """One thread's working space, with a brain's weights in half precision to halve the memory traffic."""
 
-    deep: Layers
+    deep: Layers | None  # None for a player with only a quick network, whose kernels then compile much sooner.
     rounded: Rounded  # Its large layers again, in bytes.
     quick: Layers  # Without layers when there is no quick network.
     readout: Array  # The quick network's last layer with a row per output, so that each is one dot product.
@@ -87,8 +88,8 @@ class Scorer(NamedTuple):
     shortlist: Array
 
 
-def new_scorer(brain: Brain, sharing: Scorer | None = None) -> Scorer:
-    """A scorer with its own copy of the weights, or with those of another."""
+def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = False) -> Scorer:
+    """A scorer with its own copy of the weights, or with those of another. One that `searches` always has `deep`."""
     quick = brain.quick or brain.network
     tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
     space = {
@@ -101,15 +102,15 @@ def new_scorer(brain: Brain, sharing: Scorer | None = None) -> Scorer:
         "shortlist": np.zeros(MAX_PLAYS, np.int64),
     }
     if sharing:
-        return sharing._replace(**space)  # type: ignore[arg-type]
+        return replace(sharing, **space)  # type: ignore[arg-type]
     deep_layers, quick_layers = (
         Layers(aligned_zeros(len(network.layers.weights), HALF), network.layers.shape)
         for network in (brain.network, quick)
     )
     scorer = Scorer(
-        deep=deep_layers,
+        deep=deep_layers if searches or not (brain is NO_BRAIN or brain.quick is brain.network) else None,
         rounded=new_rounded(brain.network),
-        quick=quick_layers if brain.quick else quick_layers._replace(shape=quick.layers.shape[:0]),
+        quick=quick_layers if brain.quick else replace(quick_layers, shape=quick.layers.shape[:0]),
         readout=aligned_zeros(CHANCE_LANES * (tape.sums.shape[2] + LANES)),
         bearoff=bearoff_table() if brain.endgames else NO_TABLE,
         **space,  # type: ignore[arg-type]
@@ -125,15 +126,20 @@ def take_on(scorer: Scorer, brain: Brain) -> None:
         round_weights(brain.network, scorer.rounded)
 
 
+@inline
+def _copy_weights(weights: Array, into: Layers | None) -> None:
+    if into is not None:
+        for at in range(0, len(weights), LANES):
+            store(into.weights, at, load(weights, at, LANES))
+
+
 @kernel
 def refresh(scorer: Scorer, deep_weights: Array, quick_weights: Array) -> None:
     """Take on new weights, except in the layers that are rounded."""
-    for at in range(0, len(deep_weights), LANES):
-        store(scorer.deep.weights, at, load(deep_weights, at, LANES))
+    _copy_weights(deep_weights, scorer.deep)
     if len(scorer.quick.shape) == 0:
         return
-    for at in range(0, len(quick_weights), LANES):
-        store(scorer.quick.weights, at, load(quick_weights, at, LANES))
+    _copy_weights(quick_weights, scorer.quick)
     hidden, top = scorer.quick.shape[0], scorer.quick.shape[1]
     for output in range(top.outputs):
         for unit in range(top.inputs):
@@ -145,6 +151,15 @@ def refresh(scorer: Scorer, deep_weights: Array, quick_weights: Array) -> None:
 def quick_is_final(scorer: Scorer) -> bool:
     """Whether the quick network is the value network itself. A filter has one output, the equity."""
     return len(scorer.quick.shape) > 0 and scorer.quick.shape[1].outputs > 1
+
+
+@inline
+def encode_for(deep: Layers | None, board: Board, inputs: Array) -> None:
+    """Write the inputs of the value network of the scorer whose `deep` this is."""
+    if deep is None:
+        encode_raw(board, inputs)
+    else:
+        encode(board, deep.shape[0].inputs, inputs)
 
 
 @helper
@@ -241,7 +256,7 @@ def network_chances(scorer: Scorer, board: Board) -> Chances:
             sum_rounded_rows(scorer.rounded, level, layer, biases, tape.outputs[level, 0], scorer.entries, sums)
             activate_layer(layer, sums, tape.outputs[level + 1, 0])
         else:
-            forward_layers(network, tape, 1, level, level + 1, None)
+            forward_sample(network, tape, level, 0)
     chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
     chances = where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
     return chances * still_possible(board) if len(scorer.bearoff) else chances

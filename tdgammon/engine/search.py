@@ -5,7 +5,6 @@ can stand in for the network. Plies are counted as GNU Backgammon counts them: 0
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,7 @@ from tdgammon.engine.scorer import NO_BRAIN, Brain, new_scorer
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLL_CHANCES, ROLLS
 from tdgammon.game.situation import CUBELESS
-from tdgammon.jit import Packed, bound
+from tdgammon.jit import bound
 from tdgammon.parallel import PerThread, spread
 from tdgammon.vectors import HALF, Array
 
@@ -80,14 +79,14 @@ class _Steps:
     """One thread's leaves, and the kernels bound to its working space."""
 
     def __init__(self, search: "Search") -> None:
-        scorer, cube = new_scorer(search.brain, sharing=search.weights), Packed(new_learned_cube(search.brain.cube))
+        scorer, cube = new_scorer(search.brain, sharing=search.weights), new_learned_cube(search.brain.cube)
         self.leaves = leaves = new_leaves()
         self.first_board, self.first_values = leaves.boards[0].data.cast("B"), leaves.values[0]
-        packed, prices = Packed(leaves), price_lists(CUBELESS)
+        prices = price_lists(CUBELESS)
         turns = leaves.boards, leaves.sides, prices, ALL_ROLLS, 0
-        self.list_plays = partial(bound(list_plays, scorer, packed, *turns, REPLY_CUT, 0, NO_EXTRAS), packed)
-        self.look_up = partial(bound(look_up, new_endings(scorer.bearoff), packed, 0, prices, 0, True), packed)
-        self.estimate = partial(bound(estimate, scorer, cube, packed, 0, prices, NO_LESSONS), cube, packed)
+        self.list_plays = bound(list_plays, scorer, leaves, *turns, REPLY_CUT, 0, NO_EXTRAS)
+        self.look_up = bound(look_up, new_endings(scorer.bearoff), leaves, 0, prices, 0, True)
+        self.estimate = bound(estimate, scorer, cube, leaves, 0, prices, NO_LESSONS)
         self.choose = bound(choose, leaves, 0)
 
 
@@ -98,7 +97,7 @@ class Search:
     """
 
     def __init__(self, brain: Brain = NO_BRAIN, function: ValueFunction | None = None, replies: Cut = REPLY_CUT):
-        self.brain, self.function, self.weights = brain, function, new_scorer(brain)
+        self.brain, self.function, self.weights = brain, function, new_scorer(brain, searches=True)
         # A network that is its own filter has nothing to add about the runners-up.
         self.is_own_filter = brain.quick is brain.network and replies != NO_CUT
         self.replies = (1, 0.0) if self.is_own_filter else replies

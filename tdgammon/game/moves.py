@@ -3,7 +3,7 @@
 A play packs into one integer, a byte per hop with the first hop lowest. A hop is `source << 3 | die`.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from tdgammon.game.board import (
     write_board,
 )
 from tdgammon.jit import helper, inline
+from tdgammon.spaces import Space
 from tdgammon.vectors import Array, aligned_zeros, bits, highest_bit, lane_numbers, where
 
 HOP_BITS = 8
@@ -30,7 +31,8 @@ DIE_MASK = (1 << DIE_BITS) - 1
 MAX_PLAYS = 4096
 
 
-class Plays(NamedTuple):
+@dataclass(frozen=True)
+class Plays(Space):
     """Room for one roll's plays: the packed hops of each, and its result, still seen by the mover."""
 
     hops: Array

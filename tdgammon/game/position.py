@@ -30,7 +30,8 @@ def check_dice(dice: Sequence[int]) -> Dice:
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.hops, self.boards = new_plays()
+        self.plays = new_plays()
+        self.hops, self.boards = self.plays.hops, self.plays.boards
         self.board = np.zeros(SLOTS, np.int8)
         self.packed = bytearray(ID_BYTES)
 
@@ -39,8 +40,8 @@ _scratch = _Scratch()
 
 
 @kernel
-def _find_plays(hops: Array, boards: Array, board: bytes, die: int, other_die: int) -> tuple[int, int]:
-    return find_plays(Plays(hops, boards), load(board, 0, SLOTS), die, other_die)
+def _find_plays(plays: Plays, board: bytes, die: int, other_die: int) -> tuple[int, int]:
+    return find_plays(plays, load(board, 0, SLOTS), die, other_die)
 
 
 @kernel
@@ -165,7 +166,7 @@ class Position:
 
     def _find(self, dice: Sequence[int]) -> slice:
         die, other_die = check_dice(dice)
-        first, last = _find_plays(_scratch.hops, _scratch.boards, self.check_unfinished(), die, other_die)
+        first, last = _find_plays(_scratch.plays, self.check_unfinished(), die, other_die)
         return slice(first, last)
 
     def legal_plays(self, dice: Sequence[int]) -> list["Play"]:

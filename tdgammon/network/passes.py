@@ -3,7 +3,7 @@
 Each takes `masks`: None, or working space with which large layers go by tiles. Use the same for all three passes.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,20 +22,23 @@ from tdgammon.network.rows import (
 )
 from tdgammon.network.tiles import add_tile_gradients, blame_tiles, suits_tiles, sum_tiles
 from tdgammon.network.units import activate, is_flat_at_zero, slope
+from tdgammon.spaces import Space
 from tdgammon.vectors import LANES, Array, lane_numbers, load, store, where, zeros
 
 LOSSES = ("squared", "cross_entropy")
 SQUARED, CROSS_ENTROPY = range(len(LOSSES))
 
 
-class Layers(NamedTuple):
+@dataclass(frozen=True)
+class Layers(Space):
     """A network as kernels take it: one flat array of weights, and a `LAYER` record per layer."""
 
     weights: Array
     shape: Array
 
 
-class Tape(NamedTuple):
+@dataclass(frozen=True)
+class Tape(Space):
     """What the passes remember, indexed by [level, sample, unit]. Level 0 is the input; layer k feeds level k + 1."""
 
     outputs: Array
@@ -50,7 +53,7 @@ class Tape(NamedTuple):
         return np.zeros(max(self.sums.shape), np.int64)
 
 
-@inline
+@helper
 def activate_layer(layer: Layer, sums: Array, outputs: Array) -> None:
     unit = layer.unit
     for column in range(0, layer.width, LANES):
@@ -67,12 +70,19 @@ def _dense_samples(layer: Layer, tape: Tape, level: int, samples: int) -> int:
 
 
 @inline
+def _list_inputs(layer: Layer, tape: Tape, level: int, sample: int) -> int:
+    indices, amounts = tape.indices[level, sample], tape.amounts[level, sample]
+    count = list_active(tape.outputs[level, sample], layer.inputs, indices, amounts)
+    indices[count], amounts[count], tape.counts[level, sample] = layer.inputs, 1, count + 1
+    return count + 1
+
+
+@inline
 def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int) -> None:
     counts, nothing = tape.counts[level], tape.sums[0, 0]  # The input level has no sums, so these stay zero.
     indices, amounts, sums = tape.indices[level], tape.amounts[level], tape.sums[level + 1]
     for sample in range(samples):
-        count = list_active(tape.outputs[level, sample], layer.inputs, indices[sample], amounts[sample])
-        indices[sample, count], amounts[sample, count], counts[sample] = layer.inputs, 1, count + 1
+        _list_inputs(layer, tape, level, sample)
     dense = _dense_samples(layer, tape, level, samples)
     for sample in range(0, dense, DENSE_SAMPLES):
         for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
@@ -84,9 +94,18 @@ def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int
 
 
 @helper
-def forward_layers(network: Layers, tape: Tape, samples: int, first: int, last: int, masks: Array | None) -> None:
-    """Run layers `first` to `last` - 1, reading `tape.outputs[first]`."""
-    for level in range(first, last):
+def forward_sample(network: Layers, tape: Tape, level: int, sample: int) -> None:
+    """One layer of `forward`, for one sample."""
+    layer, at, sums = network.shape[level], (level, sample), tape.sums[level + 1, sample]
+    count = _list_inputs(layer, tape, level, sample)
+    add_rows(network.weights, layer, tape.indices[at], tape.amounts[at], count, tape.sums[0, 0], sums)
+    activate_layer(layer, sums, tape.outputs[level + 1, sample])
+
+
+@kernel
+def forward(network: Layers, tape: Tape, samples: int, masks: Array | None = None) -> None:
+    """From the inputs in `tape.outputs[0]`, fill every later level. The network's answers are in the last."""
+    for level in range(len(network.shape)):
         layer, sums = network.shape[level], tape.sums[level + 1]
         if masks is not None and suits_tiles(layer):
             sum_tiles(network.weights, layer, tape.outputs[level], samples, masks, sums)
@@ -94,12 +113,6 @@ def forward_layers(network: Layers, tape: Tape, samples: int, first: int, last: 
             _sum_rows(network.weights, layer, tape, level, samples)
         for sample in range(samples):
             activate_layer(layer, sums[sample], tape.outputs[level + 1, sample])
-
-
-@kernel
-def forward(network: Layers, tape: Tape, samples: int, masks: Array | None = None) -> None:
-    """From the inputs in `tape.outputs[0]`, fill every later level. The network's answers are in the last."""
-    forward_layers(network, tape, samples, 0, len(network.shape), masks)
 
 
 @inline

@@ -5,13 +5,14 @@ rows are multiplied and added in one instruction. A word holds two columns: one 
 raised by 128 in its lower. Each row has a second, of what rounding left over, which only the largest inputs need.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from tdgammon.jit import helper, inline
 from tdgammon.network.model import Network
 from tdgammon.network.rows import GROUP, WIDE, Layer, lanes_first
+from tdgammon.spaces import Space
 from tdgammon.vectors import (
     LANES,
     WEAVING_ORDER,
@@ -48,7 +49,8 @@ _WORDS = WIDE // 2
 _LEAST_SIZE = 128
 
 
-class Rounded(NamedTuple):
+@dataclass(frozen=True)
+class Rounded(Space):
     """A row of each array for each layer. Those that are not rounded leave theirs zero."""
 
     words: Array

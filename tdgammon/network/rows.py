@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tdgammon.jit import inline
+from tdgammon.jit import helper, inline
 from tdgammon.vectors import (
     LANES,
     REGISTER_LANES,
@@ -72,7 +72,7 @@ def plus_rows(
     return sums
 
 
-@inline
+@helper
 def add_rows(
     weights: Array, layer: Layer, indices: Array, amounts: Array, count: int, base: Array, sums: Array
 ) -> None:

@@ -76,7 +76,8 @@ def trainer_update(network: Network, positions: Sequence[Position], points: int,
     points = check_whole("points", points, 1, 3)
     history = np.array([np.frombuffer(check_position(position).board, np.int8) for position in positions])
     rule, change = Rule(float(lambda_), float(rate), float(rate)), network.new_gradient()
-    learn_from_game(network.layers, network.new_tape(POSITIONS_AT_ONCE), history, len(history), points, rule, change)
+    scorer, tape = new_scorer(Brain(network)), network.new_tape(POSITIONS_AT_ONCE)
+    learn_from_game(network.layers, scorer, tape, history, len(history), points, rule, change)
     return change
 
 

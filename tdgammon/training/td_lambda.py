@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, equity, flipped, money_stakes
 from tdgammon.engine.choice import best_row
-from tdgammon.engine.scorer import Scorer, refresh
+from tdgammon.engine.scorer import Scorer, encode_for, refresh
 from tdgammon.game.board import START, points_won, read_board, turned, write_board
 from tdgammon.game.dice import restart, roll
-from tdgammon.jit import inline, kernel
+from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.passes import SQUARED, Layers, Tape, add_layer_gradient, backward, forward
 from tdgammon.vectors import Array, lane_numbers, load, store, where
 
@@ -44,7 +43,7 @@ def own_outputs(network: Layers, chances: Chances) -> Chances:
     return where(lane_numbers(chances) < network.shape[len(network.shape) - 1].outputs, chances, 0)
 
 
-@kernel
+@helper
 def play_itself(scorer: Scorer, stream: Array, history: Array) -> tuple[int, int]:
     """Play one game against itself. `history` gets the last boards faced, in a ring. Returns (turns, points won)."""
     board, turns = read_board(START, 0), 0
@@ -60,7 +59,7 @@ def play_itself(scorer: Scorer, stream: Array, history: Array) -> tuple[int, int
 
 @kernel
 def learn_from_game(
-    network: Layers, tape: Tape, history: Array, turns: int, points: int, rule: Rule, into: Array
+    network: Layers, scorer: Scorer, tape: Tape, history: Array, turns: int, points: int, rule: Rule, into: Array
 ) -> float:
     """Add one game's TD(λ) update to `into`, working back from the result a tapeful of positions at a time.
 
@@ -75,7 +74,7 @@ def learn_from_game(
     for latest in range(turns - 1, oldest - 1, -at_once):
         count = min(at_once, latest + 1 - oldest)
         for back in range(count):
-            encode(read_board(history, (latest - back) % len(history)), network.shape[0].inputs, tape.outputs[0, back])
+            encode_for(scorer.deep, read_board(history, (latest - back) % len(history)), tape.outputs[0, back])
         forward(network, tape, count)
         for back in range(count):
             prediction = load(tape.outputs, (top, back, 0), CHANCE_LANES)
@@ -107,6 +106,6 @@ def train_games(
         restart(stream, seed, game)
         refresh(scorer, network.weights, network.weights)
         turns, points = play_itself(scorer, stream, history)
-        squares += learn_from_game(network, tape, history, turns, points, rule, network.weights)
+        squares += learn_from_game(network, scorer, tape, history, turns, points, rule, network.weights)
         learned += min(turns, len(history))
     return squares, learned

@@ -8,10 +8,9 @@
 
 import numpy as np
 
-from tdgammon.encoding.inputs import encode
 from tdgammon.engine.chances import CHANCE_LANES, Chances, certain_win, equity, flipped, money_stakes, only
 from tdgammon.engine.choice import best_row
-from tdgammon.engine.scorer import Scorer, refresh
+from tdgammon.engine.scorer import Scorer, encode_for, refresh
 from tdgammon.game.board import START, Board, points_won, read_board, turned
 from tdgammon.game.dice import restart, roll
 from tdgammon.jit import helper, inline, kernel
@@ -37,12 +36,12 @@ def _step_and_fade(network: Layers, trace: Array, error: float, rule: Rule) -> N
 
 @helper
 def _learn_from_turn(
-    network: Layers, tape: Tape, traces: Array, side: int, board: Board, result: Board, rule: Rule
+    network: Layers, scorer: Scorer, tape: Tape, traces: Array, side: int, board: Board, result: Board, rule: Rule
 ) -> Chances:
     """Learn from one play by player `side`, and return its TD errors. The traces' outputs are player 0's."""
-    top, inputs = len(network.shape), network.shape[0].inputs
-    encode(board, inputs, tape.outputs[0, 0])
-    encode(turned(result), inputs, tape.outputs[0, 1])
+    top = len(network.shape)
+    encode_for(scorer.deep, board, tape.outputs[0, 0])
+    encode_for(scorer.deep, turned(result), tape.outputs[0, 1])
     forward(network, tape, 2)
     points = points_won(result)
     following = certain_win(points) if points else flipped(load(tape.outputs, (top, 1, 0), CHANCE_LANES))
@@ -81,7 +80,7 @@ def train_with_traces(
             refresh(scorer, network.weights, network.weights)
             row = best_row(scorer, board, roll(stream, turn == 0), money_stakes(), (1, np.inf))
             result = read_board(scorer.plays.boards, row)
-            errors = _learn_from_turn(network, tape, traces, turn % 2, board, result, rule)
+            errors = _learn_from_turn(network, scorer, tape, traces, turn % 2, board, result, rule)
             squares += equity(errors, money_stakes()) ** 2
             board, turn = turned(result), turn + 1
         turns += turn
