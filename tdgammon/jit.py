@@ -108,7 +108,11 @@ class _MachineLibrary(JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = binding.Linkage.internal
-        super()._optimize_final_module()
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        # Hot loops are short, and already work on whole vectors. Unrolling only makes them slower.
+        options.loop_vectorization, options.loop_unrolling = True, False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
 
     def _get_module_for_linking(self) -> Any:
         """Callers get nothing. numba also learns from this what Python can call, so that has a stand-in."""

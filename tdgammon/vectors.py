@@ -301,6 +301,22 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), lower
 
 
+@_operation
+def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `total`s of four float vectors of one register, and then four zeros. They share their shuffles."""
+
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        def neighbours_added(first: Any, second: Any) -> Any:
+            evens = [at + step for at in range(0, a.lanes, 4) for step in (0, 2, a.lanes, a.lanes + 2)]
+            return builder.fadd(*(_shuffle(builder, first, [each + odd for each in evens], second) for odd in (0, 1)))
+
+        fours = neighbours_added(neighbours_added(*args[:2]), neighbours_added(*args[2:]))
+        sums = reduce(builder.fadd, (_shuffle(builder, fours, list(range(at, at + 4))) for at in range(0, a.lanes, 4)))
+        return _shuffle(builder, sums, list(range(8)), ir.Constant(sums.type, None))
+
+    return VectorType(types.float32, 8)(a, b, c, d), lower
+
+
 def _registers(builder: Any, vector: Any) -> list[Any]:
     """A vector of int16, cut into those that fill one register each."""
     size = len(WEAVING_ORDER)

@@ -33,7 +33,7 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or /dev/
 
 # Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
 BOUNDS = re.compile(
-    r"test_(rules|rounded|encoding|search|endings|verdicts|network|envs|cache|cube)\.py|"
+    r"test_(rules|jit|rounded|encoding|search|endings|verdicts|network|envs|cache|cube)\.py|"
     r"test_expert\.py::(?!test_the_expert_learns)|"
     r"textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
 )

@@ -1,15 +1,13 @@
 """The layers that play in bytes, against plain floating point."""
 
-import copy
 import os
 import subprocess
 import sys
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from tdgammon.jit import Packed, bound, kernel
+from tdgammon.jit import kernel
 from tdgammon.network.model import Network
 from tdgammon.network.rounded import is_rounded, new_entries, new_rounded, round_weights, sum_rounded_rows
 
@@ -61,26 +59,3 @@ def test_rounded_sums_on_a_processor_with_no_special_instructions():
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     script = "import test_rounded; test_rounded.test_rounded_sums_are_within_the_rounding(131, 250)"
     subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=os.environ | plain, check=True)
-
-
-class Inner(NamedTuple):
-    table: np.ndarray
-    number: int
-
-
-class Outer(NamedTuple):
-    column: np.ndarray
-    inner: Inner
-
-
-@kernel
-def add_up(outer, row):
-    outer.column[row] += outer.inner.table[row, -1] * outer.inner.number
-    return outer.column[row] + len(outer.column)
-
-
-def test_a_packed_tuple_is_the_same_tuple_and_a_copy_is_apart():
-    outer = Outer(np.zeros((3, 2))[:, 1], Inner(np.arange(12, dtype=np.int8).reshape(3, 4), -2))
-    call = bound(add_up, outer, 0)
-    assert call(2) == -19 and add_up(Packed(outer), 1) == -11 and outer.column.tolist() == [0, -14, -22]
-    assert copy.deepcopy(call)(2) == -41 and outer.column[2] == -22

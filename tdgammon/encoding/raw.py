@@ -12,9 +12,21 @@
 import numpy as np
 
 from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, THEIRS, Board
-from tdgammon.game.moves import HOP_BITS, hop_source, hop_target
 from tdgammon.jit import inline
-from tdgammon.vectors import Array, bits, lane, lane_numbers, lowest_bit, pick, store, to_floats, where, widened
+from tdgammon.vectors import (
+    LANES,
+    Array,
+    bits,
+    lane,
+    lane_numbers,
+    load,
+    lowest_bit,
+    pick,
+    store,
+    to_floats,
+    where,
+    widened,
+)
 
 RAW_INPUTS = 198
 PER_POINT = 4
@@ -25,13 +37,13 @@ _POINT_CODES = np.array([(n >= 1, n >= 2, n >= 3, max(n - 3, 0) / 2) for n in ra
 
 
 def _checker_tables() -> tuple[Array, Array]:
-    """For the nth checker in each slot, the one input that it raises once the board is turned, and by how much."""
-    indices, amounts = np.zeros((SLOTS, CHECKERS + 1), np.int32), np.zeros((SLOTS, CHECKERS + 1), np.float32)
-    unit_in_point = np.clip(np.arange(CHECKERS + 1) - 1, 0, PER_POINT - 1)
+    """For each slot's checkers in turn, the one input that it raises once the board is turned, and by how much."""
+    indices, amounts = np.zeros((SLOTS, LANES), np.int32), np.zeros((SLOTS, LANES), np.float32)
+    unit_in_point = np.minimum(np.arange(LANES), PER_POINT - 1)
     for first_slot, side in (0, 1), (THEIRS, 0):
         points = slice(first_slot + 1, first_slot + BAR)
         indices[points] = side * PER_SIDE + PER_POINT * np.arange(24)[:, None] + unit_in_point
-        amounts[points, 1:] = np.diff(_POINT_CODES.sum(axis=1))
+        amounts[points, :CHECKERS] = np.diff(_POINT_CODES.sum(axis=1))
         indices[first_slot + BAR], amounts[first_slot + BAR] = BAR_INPUT + side, 1 / 2
         indices[first_slot + OFF], amounts[first_slot + OFF] = OFF_INPUT + side, 1 / CHECKERS
     return indices, amounts
@@ -63,32 +75,21 @@ def encode_raw(board: Board, inputs: Array) -> None:
 
 
 @inline
-def _list_transfer(board: Board, source: int, target: int, indices: Array, amounts: Array, count: int) -> Board:
-    leaving, arriving = np.uint8(lane(board, source)), np.uint8(lane(board, target) + 1)
-    source_slot, target_slot = np.uint8(source), np.uint8(target)
-    indices[count], amounts[count] = _CHECKER_INDICES[source_slot, leaving], -_CHECKER_AMOUNTS[source_slot, leaving]
-    indices[count + 1], amounts[count + 1] = (
-        _CHECKER_INDICES[target_slot, arriving],
-        _CHECKER_AMOUNTS[target_slot, arriving],
-    )
-    slots = lane_numbers(board)
-    return where(slots == source, board - 1, where(slots == target, board + 1, board))
+def checker_input(slot: int, below: int) -> tuple[int, float]:
+    """The one input of the turned board that a checker raises, with so many below it, and by how much."""
+    at = np.uint8(slot), np.uint8(below)
+    return np.uint32(_CHECKER_INDICES[at]), _CHECKER_AMOUNTS[at]  # type: ignore[return-value]
 
 
 @inline
-def list_changes(board: Board, hops: int, result: Board, indices: Array, amounts: Array) -> int:
-    """List how the inputs of `turned(result)` differ from those of `turned(board)`, and return the list's length.
-
-    One checker more or less changes one input, so a play changes only a few.
-    """
-    count = 0
-    hit = bits(result < board) >> THEIRS
-    while hops:
-        board = _list_transfer(board, hop_source(hops), hop_target(hops), indices, amounts, count)
-        hops >>= HOP_BITS
-        count += 2
-    while hit:
-        board = _list_transfer(board, THEIRS + lowest_bit(hit), THEIRS + BAR, indices, amounts, count)
-        hit &= hit - 1
-        count += 2
-    return count
+def list_checkers(board: Board, indices: Array, amounts: Array) -> int:
+    """List `checker_input` for every checker, and the input for the turn. Returns the list's length."""
+    slots, count = bits(board > 0), 0
+    while slots:
+        slot = lowest_bit(slots)
+        slots &= slots - 1
+        store(indices, count, load(_CHECKER_INDICES, (slot, 0), LANES))
+        store(amounts, count, load(_CHECKER_AMOUNTS, (slot, 0), LANES))
+        count += lane(board, slot)
+    indices[count], amounts[count] = TURN_INPUT, 1
+    return count + 1

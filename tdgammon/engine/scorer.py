@@ -9,36 +9,39 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdgammon.encoding.inputs import INPUTS, encode
-from tdgammon.encoding.raw import RAW_INPUTS, encode_raw, list_changes
+from tdgammon.encoding.raw import RAW_INPUTS, checker_input, encode_raw, list_checkers
 from tdgammon.engine.bearoff import NO_TABLE, bearoff_table
 from tdgammon.engine.chances import CHANCE_LANES, Chances, equity, flipped, money_stakes, still_possible
-from tdgammon.game.board import CHECKERS, OFF, Board, read_board, turned
-from tdgammon.game.moves import MAX_PLAYS, Plays, new_plays
+from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, THEIRS, Board, read_board
+from tdgammon.game.moves import HOP_BITS, MAX_PLAYS, Plays, hop_source, hop_target, new_plays
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.model import Network
 from tdgammon.network.passes import Layers, Tape, activate_layer, forward_sample
 from tdgammon.network.rounded import Rounded, is_rounded, new_entries, new_rounded, round_weights, sum_rounded_rows
-from tdgammon.network.rows import MEDIUM, WIDE, add_rows, list_active, plus_rows
-from tdgammon.network.units import activate
+from tdgammon.network.rows import MEDIUM, WIDE, add_rows, dot_row, list_active
+from tdgammon.network.units import SIGMOID, activate, rough_sigmoid
 from tdgammon.spaces import Space
 from tdgammon.vectors import (
     HALF,
     LANES,
+    REGISTER_LANES,
     Array,
     Vector,
     aligned_zeros,
+    bits,
     lane_numbers,
     length,
     load,
+    lowest_bit,
     store,
-    total,
+    totals,
     where,
     zeros,
 )
 
 # Added to the score of a play that ends the game, which no estimate should outrank.
 FINISH_BONUS = 100
-PLAYS_AT_ONCE = 32
+PLAYS_AT_ONCE = 16
 
 # The rows of `Scorer.base`.
 LAST_INPUTS, DEEP_SUMS, QUICK_SUMS = range(3)
@@ -84,8 +87,9 @@ class Scorer(Space):
     entries: Array
     plays: Plays
     scores: Array
-    chances: Array
+    answers: Array  # The quick network's outputs, play after play.
     shortlist: Array
+    counts: Array  # A board's, to move checkers on.
 
 
 def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = False) -> Scorer:
@@ -95,20 +99,23 @@ def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = Fal
     space = {
         "tape": tape,
         "base": aligned_zeros((3, tape.sums.shape[2])),
+        "counts": aligned_zeros(SLOTS, np.int8),
         "entries": new_entries(brain.network),
         "plays": new_plays(),
         "scores": aligned_zeros(MAX_PLAYS),
-        "chances": aligned_zeros((MAX_PLAYS, CHANCE_LANES)),
+        "answers": aligned_zeros(MAX_PLAYS * CHANCE_LANES),
         "shortlist": np.zeros(MAX_PLAYS, np.int64),
     }
     if sharing:
         return replace(sharing, **space)  # type: ignore[arg-type]
+    is_classic = brain.quick is brain.network and quick.units[0] == "sigmoid" and quick.sizes[-1] == 4
+    is_deep = searches or not (is_classic or brain is NO_BRAIN)
     deep_layers, quick_layers = (
-        Layers(aligned_zeros(len(network.layers.weights), HALF), network.layers.shape)
+        Layers(aligned_zeros(len(network.layers.weights), HALF if is_deep else np.float32), network.layers.shape)
         for network in (brain.network, quick)
     )
     scorer = Scorer(
-        deep=deep_layers if searches or not (brain is NO_BRAIN or brain.quick is brain.network) else None,
+        deep=deep_layers if is_deep else None,
         rounded=new_rounded(brain.network),
         quick=quick_layers if brain.quick else replace(quick_layers, shape=quick.layers.shape[:0]),
         readout=aligned_zeros(CHANCE_LANES * (tape.sums.shape[2] + LANES)),
@@ -168,56 +175,94 @@ def focus(scorer: Scorer, board: Board) -> None:
     if len(scorer.quick.shape) == 0:
         return
     tape, first = scorer.tape, scorer.quick.shape[0]
-    inputs, indices, amounts = tape.outputs[0, 0], tape.indices[0, 0], tape.amounts[0, 0]
-    encode_raw(turned(board), inputs)
-    inputs[RAW_INPUTS] = 1  # It multiplies the biases.
-    count = list_active(inputs, RAW_INPUTS + 1, indices, amounts)
-    add_rows(scorer.quick.weights, first, indices, amounts, count, tape.sums[0, 0], scorer.base[QUICK_SUMS])
+    indices, amounts = tape.indices[0, 0], tape.amounts[0, 0]
+    count = list_checkers(board, indices, amounts)
+    indices[count], amounts[count] = RAW_INPUTS, 1  # The biases.
+    add_rows(scorer.quick.weights, first, indices, amounts, count + 1, tape.sums[0, 0], scorer.base[QUICK_SUMS])
 
 
 @inline
-def _read_out(scorer: Scorer, board: Board, first: int, last: int, column: int, base: Vector) -> int:
-    """Add to each play's output sums the share of the hidden units that `base` spans. Returns the next column."""
-    plays, tape, readout, answers = scorer.plays, scorer.tape, scorer.readout, scorer.chances
-    hidden, outputs, weights = scorer.quick.shape[0], scorer.quick.shape[1].outputs, scorer.quick.weights
-    unit, stride, width = hidden.unit, hidden.stride, hidden.width
-    indices, amounts, counts, activity = tape.indices[0], tape.amounts[0], tape.counts[0], tape.sums[1]
-    # Short loops let the processor work on several plays at once, where one long loop would wait on each.
-    for start in range(first, last, PLAYS_AT_ONCE):
-        size = min(PLAYS_AT_ONCE, last - start)
-        for k in range(size):
-            result = read_board(plays.boards, start + k)
-            counts[k] = list_changes(board, plays.hops[np.uint64(start + k)], result, indices[k], amounts[k])
-        for k in range(size):
-            store(activity, (k, 0), plus_rows(base, weights, column, stride, indices[k], amounts[k], counts[k]))
-        for k in range(size):
-            store(activity, (k, 0), activate(unit, load(activity, (k, 0), base)))
-        for output in range(outputs):
-            outgoing = load(readout, LANES + output * width + column, base)
-            for k in range(size):
-                answers[np.uint64(start + k), output] += total(load(activity, (k, 0), base) * outgoing)
+def _plus_transfer(sums: Vector, weights: Array, stride: int, counts: Array, source: int, target: int) -> Vector:
+    """The sums once a checker has gone from one slot of `counts` to another. That changes two inputs."""
+    source, target = np.uint8(source), np.uint8(target)
+    (leaves, less), (arrives, more) = checker_input(source, counts[source] - 1), checker_input(target, counts[target])
+    counts[source] -= 1
+    counts[target] += 1
+    stride = np.uint32(stride)
+    return sums - load(weights, leaves * stride, sums) * less + load(weights, arrives * stride, sums) * more
+
+
+@inline
+def _sum_columns(scorer: Scorer, board: Board, first: int, last: int, column: int, base: Vector) -> int:
+    """Write each play's hidden sums, in the columns that `base` spans. Returns the next column."""
+    plays, counts, into = scorer.plays, scorer.counts, scorer.tape.sums[1]
+    weights, stride = scorer.quick.weights[column:], scorer.quick.shape[0].stride
+    for row in range(first, last):
+        sums, hops, hit = base, plays.hops[np.uint64(row)], bits(read_board(plays.boards, row) < board) >> THEIRS
+        store(counts, 0, board)
+        while hops:
+            sums = _plus_transfer(sums, weights, stride, counts, hop_source(hops), hop_target(hops))
+            hops >>= HOP_BITS
+        while hit:
+            sums = _plus_transfer(sums, weights, stride, counts, THEIRS + lowest_bit(hit), THEIRS + BAR)
+            hit &= hit - 1
+        store(into, (row - first, column), sums)
     return column + length(base)
+
+
+@inline
+def _read_out_classic(scorer: Scorer, first: int, last: int) -> None:
+    """`_read_out` for sigmoid units and four outputs. Each unit serves all four while it is in a register."""
+    sums, readout, answers = scorer.tape.sums[1], scorer.readout[LANES:], scorer.answers
+    units, width = scorer.quick.shape[0].outputs, scorer.quick.shape[0].width
+    for row in range(first, last):
+        a = b = c = d = zeros(REGISTER_LANES)
+        for unit in range(0, units, REGISTER_LANES):
+            hidden = rough_sigmoid(load(sums, (row - first, unit), a))
+            a, b = a + hidden * load(readout, unit, a), b + hidden * load(readout, width + unit, a)
+            c, d = c + hidden * load(readout, 2 * width + unit, a), d + hidden * load(readout, 3 * width + unit, a)
+        store(answers, row * CHANCE_LANES, load(scorer.readout, 0, CHANCE_LANES) + totals(a, b, c, d))
+
+
+@inline
+def _read_out(scorer: Scorer, deep: Layers | None, first: int, last: int) -> None:
+    """From the plays' hidden sums, put their output sums in `answers`."""
+    hidden, outputs = scorer.quick.shape[0], scorer.quick.shape[1].outputs
+    if deep is None or (hidden.unit == SIGMOID and outputs == 4):
+        _read_out_classic(scorer, first, last)
+        return
+    for row in range(first, last):
+        sums = scorer.tape.sums[1, row - first]
+        activate_layer(hidden, sums, sums)
+        store(scorer.answers, row * CHANCE_LANES, load(scorer.readout, 0, CHANCE_LANES))
+        for output in range(outputs):
+            scorer.answers[row * CHANCE_LANES + output] += dot_row(
+                scorer.readout, LANES + output * hidden.width, hidden.width, sums
+            )
 
 
 @helper
 def score_quickly(scorer: Scorer, board: Board, first: int, last: int, stakes: Vector) -> None:
     """After `focus`, set `scores` to the quick network's equity for the mover after each of the plays in these rows."""
-    answers, base, width = scorer.chances, scorer.base[QUICK_SUMS], scorer.quick.shape[0].width
-    for row in range(first, last):
-        store(answers, (row, 0), load(scorer.readout, 0, CHANCE_LANES))
-    column = 0
-    while column + WIDE <= width:
-        column = _read_out(scorer, board, first, last, column, load(base, column, WIDE))
-    while column + MEDIUM <= width:
-        column = _read_out(scorer, board, first, last, column, load(base, column, MEDIUM))
-    while column < width:
-        column = _read_out(scorer, board, first, last, column, load(base, column, LANES))
+    answers, base, width = scorer.answers, scorer.base[QUICK_SUMS], scorer.quick.shape[0].width
+    # Short loops let the processor work on several plays at once, where one long loop would wait on each.
+    for start in range(first, last, PLAYS_AT_ONCE):
+        column, end = 0, min(start + PLAYS_AT_ONCE, last)
+        while column + WIDE <= width:
+            column = _sum_columns(scorer, board, start, end, column, load(base, column, WIDE))
+        while column + MEDIUM <= width:
+            column = _sum_columns(scorer, board, start, end, column, load(base, column, MEDIUM))
+        while column < width:
+            column = _sum_columns(scorer, board, start, end, column, load(base, column, LANES))
+        _read_out(scorer, scorer.deep, start, end)
     top = scorer.quick.shape[1]
     # The outputs are for the opponent, who is then on roll.
     values = flipped(stakes) if top.outputs > 1 else 0 - money_stakes()
     values = where(lane_numbers(values) < top.outputs, values, 0)
+    for at in range(first * CHANCE_LANES, last * CHANCE_LANES, LANES):  # Two plays at a time.
+        store(answers, at, activate(top.unit, load(answers, at, LANES)))
     for row in range(first, last):
-        score = equity(activate(top.unit, load(answers, (row, 0), CHANCE_LANES)), values)
+        score = equity(load(answers, row * CHANCE_LANES, CHANCE_LANES), values)
         scorer.scores[row] = FINISH_BONUS if scorer.plays.boards[row, OFF] == CHECKERS else score
 
 

@@ -11,6 +11,7 @@ from tdgammon.game.board import (
     BAR,
     HOME,
     OFF,
+    POINTS,
     SLOTS,
     THEIRS,
     Board,
@@ -73,8 +74,9 @@ def moved(board: Board, source: int, die: int) -> Board:
     """The board after one legal hop."""
     slots = lane_numbers(board)
     target = max(source - die, OFF)
-    board = where(slots == source, board - 1, where(slots == target, board + 1, board))
-    if target != OFF and bits(board == 1) >> THEIRS + BAR - target & 1:
+    hits = (bits(board == 1) >> THEIRS & POINTS) >> BAR - target & 1
+    board = board + where(slots == target, 1, slots * 0) - where(slots == source, 1, slots * 0)
+    if hits:
         board = where(slots == THEIRS + BAR - target, 0, where(slots == THEIRS + BAR, board + 1, board))
     return board
 

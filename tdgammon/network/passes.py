@@ -53,7 +53,7 @@ class Tape(Space):
         return np.zeros(max(self.sums.shape), np.int64)
 
 
-@helper
+@inline
 def activate_layer(layer: Layer, sums: Array, outputs: Array) -> None:
     unit = layer.unit
     for column in range(0, layer.width, LANES):

@@ -128,6 +128,16 @@ def _list_whole_inputs(inputs: Array, size: int, scales: Array, entries: Array, 
 
 
 @inline
+def _plus_pair(
+    both: Vector, upper: Vector, words: Array, starts: Array, factors: Array, pair: int
+) -> tuple[Vector, Vector]:
+    """Add two rows to the sums of the whole words, and to those of their upper bytes."""
+    first, second, both_factors = starts[np.uint64(2 * pair)], starts[np.uint64(2 * pair + 1)], factors[np.uint64(pair)]
+    rows = woven(load(words, first, _WORDS), load(words, second, _WORDS))
+    return both + pair_products(rows, both_factors), upper + pair_products(rows >> 8, both_factors)
+
+
+@inline
 def _set_sums(whole: Vector, step: float, scales: Array, biases: Array, column: int, sums: Array) -> None:
     store(sums, column, to_floats(whole) * step * load(scales, column, whole) + load(biases, column, whole))
 
@@ -150,10 +160,9 @@ def sum_rounded_rows(
     for column in range(0, layer.width, WIDE):
         both = upper = to_integers(zeros(_WORDS))
         block = words[column >> 1 :]
-        for pair in range(count + 1 >> 1):
-            rows = woven(load(block, indices[2 * pair], _WORDS), load(block, indices[2 * pair + 1], _WORDS))
-            both += pair_products(rows, factors[pair])
-            upper += pair_products(rows >> 8, factors[pair])
+        for pair in range(0, count + 1 >> 1, 2):
+            both, upper = _plus_pair(both, upper, block, indices, factors, pair)
+            both, upper = _plus_pair(both, upper, block, indices, factors, pair + 1)
         # `both` may have wrapped round, but what is left without the upper bytes fits.
         _set_sums(both - (upper << 8) - raised, step, scales[_COLUMNS], biases, column, sums)
         _set_sums(upper, step, scales[_COLUMNS], biases, column + _WORDS, sums)

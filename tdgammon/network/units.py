@@ -1,7 +1,7 @@
 """The kinds of unit: each activation function beside its slope, a vector at a time."""
 
 from tdgammon.jit import inline
-from tdgammon.vectors import Vector, bits_as_floats, to_floats, to_integers, where, zeros
+from tdgammon.vectors import Vector, bits_as_floats, larger, smaller, to_floats, to_integers, where, zeros
 
 UNITS = ("linear", "threshold", "sigmoid", "tanh", "relu", "squared_relu", "gaussian", "softmax")
 # A softmax spans its whole layer, so here it is linear, and `descent.py` normalises it.
@@ -22,6 +22,14 @@ def exp(x: Vector) -> Vector:
     square = rest * rest
     series = 1 + rest + square * (1 / 2 + rest * (1 / 6) + square * (1 / 24 + rest * (1 / 120)))
     return series * bits_as_floats(exponent << _MANTISSA_BITS)
+
+
+@inline
+def rough_sigmoid(net: Vector) -> Vector:
+    """The sigmoid to within 0.0003, in a third of the time, as a ratio of polynomials that were fitted to it."""
+    net = smaller(larger(net, zeros(net) - 7.7141), zeros(net) + 7.7141)
+    square = net * net
+    return 0.5 + net * (47.74117 + square) / (190.75935 + square * (19.884752 + square * 0.07952032))
 
 
 @inline
