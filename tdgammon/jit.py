@@ -156,6 +156,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, nogil=True, forceinline=False)
 
 
+def maker(function: Function) -> Function:
+    """Like `kernel`, for one that makes Python objects. Call it through `unchecked`."""
+    return _compile(function, forceinline=False)
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It may take and return vectors."""
     return _compile(function, no_cpython_wrapper=True, forceinline=False)
@@ -166,12 +171,17 @@ def inline(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
-def bound(function: Callable[..., Any], *examples: object) -> Callable[..., Any]:
-    """A kernel with its first arguments fixed, for as long as they are spaces. The rest go unchecked from now on.
+def unchecked(function: Callable[..., Any], *examples: object) -> Callable[..., Any]:
+    """A kernel that trusts its arguments to be of the examples' types. For a space, it also takes the address.
 
     Working out the types of the arguments takes longer than most small kernels do.
     """
+    return cast(Callable[..., Any], cast(_Kernel, function).compile(tuple(map(numba.typeof, examples))))
+
+
+def bound(function: Callable[..., Any], *examples: object) -> Callable[..., Any]:
+    """`unchecked`, with the spaces that lead the examples fixed as its first arguments."""
     spaces = list(takewhile(lambda each: isinstance(each, Space), examples))
-    call = partial(cast(_Kernel, function).compile(tuple(map(numba.typeof, examples))), *map(int, spaces))  # type: ignore[call-overload]
+    call = partial(unchecked(function, *examples), *map(int, spaces))  # type: ignore[call-overload]
     vars(call)["spaces"] = spaces  # Their addresses hold for only as long as they live.
     return call

@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The workers fill the cores, and idle BLAS threads spin.
 os.environ["PYTHONIOENCODING"] = "utf-8"  # For the commands' pipes, which on Windows would have a code page.
 
 ROOT = Path(__file__).parent.parent

@@ -111,5 +111,5 @@ def forward(matrices, units, inputs):
     }
     values = np.asarray(inputs, float)
     for matrix, unit in zip(matrices, units, strict=True):
-        values = functions[unit](values @ matrix[:-1].astype(float) + matrix[-1])
+        values = functions[unit](values @ np.asarray(matrix[:-1], float) + matrix[-1])
     return values

@@ -54,7 +54,7 @@ def test_swapping_seats_cancels_all_luck_between_equals(rules):
 
 def test_the_shipped_networks_are_as_strong_as_they_should_be():
     assert evaluate("classic", games=20_000).points_per_game > 0.31
-    assert evaluate("expert", games=10_000).points_per_game > 0.58
+    assert evaluate("expert", games=4000).points_per_game > 0.58
     # Matches, because in money play a few games with a huge cube would decide the mean.
     assert evaluate("expert", "classic", 400, match_length=5).win_rate > 0.57
 

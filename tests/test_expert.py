@@ -144,7 +144,7 @@ def test_the_cubes_targets_are_what_the_formula_misses_of_a_deeper_look():
 
 
 def test_a_run_ends_by_learning_the_cube_and_forgets_it_while_the_network_learns_more(tmp_path):
-    result = train("expert", start="expert", games=160, cube_share=1, out=tmp_path / "cube")
+    result = train("expert", start="expert", games=160, cube_share=1, evaluations=False, out=tmp_path / "cube")
     start, after = load_agent("expert").brain, load_agent(result.checkpoint).brain
     assert np.array_equal(start.network.layers.weights, after.network.layers.weights)
     assert 0 < abs(start.cube.layers.weights - after.cube.layers.weights).max() < 0.5
@@ -152,7 +152,7 @@ def test_a_run_ends_by_learning_the_cube_and_forgets_it_while_the_network_learns
     def has_cube(games):
         return load_agent(tmp_path / "run" / "checkpoints" / f"{games:010}.npz").brain.cube is not None
 
-    train("expert", games=640, hidden=16, inputs="raw", cube_share=0.2, out=tmp_path / "run")
+    train("expert", games=640, hidden=16, inputs="raw", cube_share=0.2, evaluations=False, out=tmp_path / "run")
     resume(tmp_path / "run", games=1500)
     assert [has_cube(games) for games in (0, 640, 1000, 1500)] == [False, True, False, True]
 
@@ -189,7 +189,7 @@ def test_lambda_counts_from_the_first_game(tmp_path):
 @posix
 def test_the_expert_learns_and_resumes_exactly_on_any_threads_under_its_own_recipe(tmp_path, monkeypatch):
     monkeypatch.setattr(expert, "SAMPLED_GAMES", 3000)
-    settings = {"games": 3300, "hidden": (48, 32), "alpha": 0.02}
+    settings = {"games": 3300, "hidden": (48, 32), "alpha": 0.02, "inputs": "features", "evaluations": False}
     unbroken = train("expert", out=tmp_path / "unbroken", threads=9, **settings)
     assert evaluate(unbroken.checkpoint, "random", 400).win_rate > 0.7
 

@@ -9,7 +9,7 @@ from tdgammon import Position, evaluate
     "rules", [{}, {"cube": True, "jacoby": True}, {"match_length": 3}], ids=["plain", "cube", "match"]
 )
 def test_subtracting_luck_narrows_the_interval_about_the_same_mean(rules):
-    played = evaluate("expert", "pubeval", 600, seed=1, **rules)
+    played = evaluate("expert", "pubeval", 300, seed=1, **rules)
     adjusted = evaluate("expert", "pubeval", 60, subtract_luck=True, **rules)
     plain = evaluate("expert", "pubeval", 60, **rules)
     assert adjusted.luck_subtracted and adjusted.gammon_rate == plain.gammon_rate

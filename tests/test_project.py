@@ -39,6 +39,7 @@ LAYERS = [
     "progress",
     "spaces",
     "jit",
+    "objects",
     "vectors",
     "game",
     "formats",

@@ -1,5 +1,10 @@
+import base64
+import gc
 import os
 import pickle
+import random
+import string
+import sys
 from types import SimpleNamespace
 
 import gnubg_nn
@@ -68,6 +73,39 @@ def test_plays_and_ids_match_gnubg_nn_on_100_000_positions():
         theirs = [b"".join(map(bytes, gnubg_nn.board_from_position_key(key))) for key in gnubg_nn.moves(board, *dice)]
         results = [play.result.board for play in position.legal_plays(dice) if play.hops]
         assert sorted(result[1:26] + result[33:58] for result in results) == sorted(theirs), (position, dice)
+
+
+def test_the_objects_that_kernels_make_are_whole_and_are_freed():
+    start = Position.start()
+    assert Position.from_id(start.id).legal_plays((3, 1))
+    before = sys.getrefcount(start), sys.getrefcount(Play), sys.getallocatedblocks()
+    for _ in range(2000):
+        plays = start.legal_plays((3, 1))
+        assert Position.from_id(start.id) == start and plays[0].position is start
+    assert pickle.loads(pickle.dumps(plays)) == plays == [Play(start, each._packed) for each in plays]
+    del plays
+    assert (sys.getrefcount(start), sys.getrefcount(Play)) == before[:2]
+    gc.collect()
+    assert sys.getallocatedblocks() < before[2] + 1000
+
+
+def test_any_14_characters_are_refused_or_read_as_base_64_says():
+    rng, read = random.Random(0), 0
+    for position, _ in reference.random_decisions(4000, seed=3):
+        letters = list(position.id)
+        letters[rng.randrange(14)] = rng.choice(string.ascii_letters + string.digits + "+/")
+        bits = f"{int.from_bytes(base64.b64decode(''.join(letters) + '=='), 'little'):080b}"[::-1]
+        counts = [len(run) for run in bits.split("0")] + [99] * 50
+        try:
+            assert not any(each for each in counts[50:] if each != 99)
+            wanted = Position.from_counts(dict(enumerate(counts[25:50], 1)), dict(enumerate(counts[:25], 1)))
+        except (AssertionError, PositionError):
+            with pytest.raises(PositionError, match="impossible"):
+                Position.from_id("".join(letters))
+        else:
+            read += 1
+            assert Position.from_id("".join(letters)) == wanted
+    assert 500 < read < 3500
 
 
 def test_the_most_plays_that_a_roll_can_have_fit():

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -24,12 +25,17 @@ from tdgammon.network.model import Network
 from tdgammon.parallel import using_threads
 
 
+@cache
+def in_doubles(network):
+    return [matrix.astype(float) for matrix in network.matrices()]
+
+
 def slow_equity(network, result, plies):
     """The mover's equity after a play, by a search that tries everything and shares no code with the real one."""
-    inputs = Brain(network).encoding
+    inputs, matrices = Brain(network).encoding, in_doubles(network)
 
     def static(results):
-        outputs = reference.forward(network.matrices(), network.units, encode_positions(results, inputs))
+        outputs = reference.forward(matrices, network.units, encode_positions(results, inputs))
         values = outputs[:, 1::2].sum(axis=1) - outputs[:, ::2].sum(axis=1)
         return [-each.points if each.is_over else value for each, value in zip(results, values, strict=True)]
 

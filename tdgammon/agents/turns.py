@@ -4,7 +4,7 @@ from tdgammon.agents.base import Agent
 from tdgammon.agents.network import CubeAnalysis, NetworkAgent
 from tdgammon.agents.opponents import Opponent
 from tdgammon.game.position import Position
-from tdgammon.game.situation import MONEY_GAME
+from tdgammon.game.situation import MONEY_GAME, Situation
 from tdgammon.game.state import Action, Kind, Phase, State
 
 
@@ -34,7 +34,7 @@ def decide(agent: Agent, state: State) -> Action | None:
     )
 
 
-def warm_up(agent: Agent) -> None:
-    """Have a network load or compile its kernels now, and not on an opponent's clock."""
+def warm_up(agent: Agent, situation: Situation = MONEY_GAME) -> None:
+    """Have a network load or compile its kernels now, and not in the middle of a game."""
     if isinstance(agent, NetworkAgent | Opponent):
-        agent.choose(Position.start(), (2, 1), MONEY_GAME)
+        agent.choose(Position.start(), (2, 1), situation)

@@ -75,6 +75,7 @@ def play(
 ) -> None:
     """Play against the computer."""
     from tdgammon.agents import load_agent
+    from tdgammon.agents.turns import warm_up
     from tdgammon.game.match import Match
     from tdgammon.table import SeededDice, Table
     from tdgammon.terminal.record import Record
@@ -104,6 +105,7 @@ def play(
     played.tags |= {"Games": str(games)} if games else {}
     dice = SeededDice() if seed is None else SeededDice(seed)
     with load_agent(vs or played.names[1]) as opponent:
+        warm_up(opponent, played.situation())
         opponent.seed(dice.seed)
         table = Table(played, (None, opponent), None if manual_dice else dice)
         Session(table, played.tags.get("Tutor") == "On", record, _games(played, games)).run()

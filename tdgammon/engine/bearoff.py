@@ -69,7 +69,7 @@ def compute_table() -> Array:
     means, plays = np.zeros((HOME_BOARDS, 2)), new_plays()
     for rows in pairwise(np.linspace(1, HOME_BOARDS, 5, dtype=int).tolist()):
         _fill(table, boards, means, plays, rows)
-        logging.getLogger("tdgammon").info("Working out the bear-offs: %d%%", 100 * rows[1] // HOME_BOARDS)
+        logging.getLogger("tdgammon").info("  the table of bear-offs: %d%%", 100 * rows[1] // HOME_BOARDS)
     return table
 
 

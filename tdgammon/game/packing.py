@@ -3,11 +3,20 @@
 The side not on roll comes first. For each side's points 1 to 24 and bar: a 1 bit per checker, and then a 0 bit.
 """
 
-from tdgammon.game.board import BAR, CHECKERS, HOME, OFF, POINTS, SLOTS, THEIRS, mine, theirs, turned
-from tdgammon.jit import kernel
-from tdgammon.vectors import Array, lane, load
+from string import ascii_lowercase, ascii_uppercase, digits
 
-ID_BYTES = 10
+import numpy as np
+
+from tdgammon.game.board import BAR, CHECKERS, HOME, OFF, POINTS, SLOTS, THEIRS, mine, theirs, turned
+from tdgammon.jit import inline, kernel
+from tdgammon.vectors import Array, lane, load, lowest_bit, total, widened
+
+ID_LENGTH = 14
+# The most bits that a side has, and how many of the 80 are kept in the lower of two words.
+_SIDE_BITS, _LOW_BITS = CHECKERS + BAR, 48
+_DIGITS = np.frombuffer(f"{ascii_uppercase}{ascii_lowercase}{digits}+/".encode(), np.uint8)
+_VALUES = np.array([_DIGITS.tobytes().find(code) for code in range(256)], np.int8)
+
 FAULTS = (
     "",
     f"a side has more than {CHECKERS} checkers",
@@ -16,19 +25,18 @@ FAULTS = (
     "both sides are on the bar against a closed board",
 )
 SOUND, TOO_MANY, EMPTY, SHARED, DEADLOCKED = range(len(FAULTS))
+UNREADABLE = -1
 
 
 @kernel
 def complete(counts: Array) -> int:
-    """Fill in each side's checkers off from those on the board. Returns the index of its fault."""
+    """Fill in each side's checkers off, which are zero so far. Returns the index of the board's fault."""
+    board = load(counts, 0, SLOTS)
     for side in 0, THEIRS:
-        on_board = 0
-        for point in range(1, BAR + 1):
-            on_board += counts[side + point]
+        on_board = total(widened(load(counts, side, THEIRS)))
         if on_board > CHECKERS:
             return TOO_MANY
         counts[side + OFF] = CHECKERS - on_board
-    board = load(counts, 0, SLOTS)
     if mine(board > 0) | theirs(board > 0) == 0:
         return EMPTY
     if mine(board > 0) & theirs(board > 0) & POINTS:
@@ -37,30 +45,62 @@ def complete(counts: Array) -> int:
     return DEADLOCKED if closed and lane(board, BAR) and lane(board, THEIRS + BAR) else SOUND
 
 
-@kernel
-def unpack(packed: bytes, counts: Array) -> int:
-    """Write the board of an ID's bytes over `counts`, whose padding must be zero. Returns the index of its fault."""
-    slot, count = THEIRS + 1, 0
-    for index in range(8 * ID_BYTES):
-        bit = packed[index >> 3] >> (index & 7) & 1
-        count += bit
-        if slot == BAR + 1:  # Both sides are done, and the rest is padding.
-            continue
-        counts[slot] = count
-        count *= bit
-        slot += 1 - bit
-        slot = 1 if slot == THEIRS + BAR + 1 else slot
-    return TOO_MANY if slot != BAR + 1 or count else complete(counts)
+@inline
+def _swapped(three: int) -> int:
+    """The lowest three bytes in reverse. Base 64 puts the first byte highest, and an ID the first bit lowest."""
+    return (three & 255) << 16 | three & 0xFF00 | three >> 16 & 255
 
 
-@kernel
-def pack(board: bytes, packed: bytearray) -> None:
-    word = length = written = 0
-    for side in THEIRS, 0:
-        for point in range(1, BAR + 1):
-            word |= (1 << board[side + point]) - 1 << length
-            length += board[side + point] + 1
-        # A side takes at most 40 bits, so its whole bytes go out before the next side begins.
-        while length >= 8 or (side == 0 and written < ID_BYTES):
-            packed[written] = word & 0xFF
-            word, length, written = word >> 8, length - 8, written + 1
+@inline
+def _side_of(bits: int, counts: Array) -> int:
+    """Write one side's counts from the lowest bits, and return how many of those it has."""
+    ends, used = ~bits, 0
+    for point in range(1, BAR + 1):
+        counts[point], used = lowest_bit(ends) - used, lowest_bit(ends) + 1
+        ends &= ends - 1
+    return used
+
+
+@inline
+def read_id(text: Array, counts: Array) -> int:
+    """Write the board of an ID's characters over `counts`, which must be zeros. Returns the index of its fault."""
+    if len(text) != ID_LENGTH:
+        return UNREADABLE
+    low = high = 0
+    # Four characters hold three bytes. The last two hold one, and four bits that mean nothing.
+    for group in range(4):
+        three = 0
+        for index in range(4 * group, 4 * group + 4):
+            three = three << 6 | (_VALUES[text[index]] if index < ID_LENGTH else 0)
+        if three < 0:
+            return UNREADABLE
+        bits = _swapped(three) << 24 * (group & 1)
+        low, high = (low | bits, high) if group < 2 else (low, high | bits & 0xFFFFFFFF)
+    used = _side_of(low, counts[THEIRS:])
+    if used > _SIDE_BITS:
+        return TOO_MANY
+    rest = low >> used | high << _LOW_BITS - used
+    used = _side_of(rest, counts)
+    return TOO_MANY if used > _SIDE_BITS or rest >> used else complete(counts)
+
+
+@inline
+def _bits_of(counts: Array) -> tuple[int, int]:
+    """One side's bits, and how many it has."""
+    ends = used = 0
+    for point in range(1, BAR + 1):
+        used += counts[point]
+        ends |= 1 << used
+        used += 1
+    return ~ends & (1 << used) - 1, used
+
+
+@inline
+def write_id(counts: Array, text: Array) -> None:
+    """`text` needs room for 16 characters, of which the first `ID_LENGTH` are the ID."""
+    (first, used), second = _bits_of(counts[THEIRS:]), _bits_of(counts)[0]
+    low, high = first | second << used, second >> _LOW_BITS - used
+    for group in range(4):
+        three = _swapped((low if group < 2 else high) >> 24 * (group & 1))
+        for index in range(4):
+            text[4 * group + index] = _DIGITS[three >> 18 - 6 * index & 63]

@@ -1,9 +1,8 @@
 """Positions and plays as immutable Python values. Everything that reaches a kernel is checked here."""
 
 import threading
-from binascii import a2b_base64, b2a_base64
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +10,22 @@ from tdgammon.errors import AmbiguousPlayError, IllegalPlayError, PositionError,
 from tdgammon.game.board import BAR, CHECKERS, OFF, SLOTS, START, THEIRS, in_contact, points_won, turned
 from tdgammon.game.moves import DIE_BITS, DIE_MASK, HOP_BITS, HOP_MASK, Plays, find_plays, hop_source, moved, new_plays
 from tdgammon.game.notation import Hop, explain_illegal, read_routes, write_hops
-from tdgammon.game.packing import FAULTS, ID_BYTES, complete, pack, unpack
-from tdgammon.jit import kernel
+from tdgammon.game.packing import FAULTS, ID_LENGTH, UNREADABLE, complete, read_id, write_id
+from tdgammon.jit import kernel, maker, unchecked
+from tdgammon.objects import (
+    AnyObject,
+    Object,
+    contents_of,
+    new_bytes,
+    new_instance,
+    new_int,
+    new_list,
+    new_text,
+    put,
+    scratch_bytes,
+    shared,
+    utf8_of,
+)
 from tdgammon.vectors import Array, load, store
 
 Dice = tuple[int, int]
@@ -33,10 +46,54 @@ class _Scratch(threading.local):
         self.plays = new_plays()
         self.hops, self.boards = self.plays.hops, self.plays.boards
         self.board = np.zeros(SLOTS, np.int8)
-        self.packed = bytearray(ID_BYTES)
+        self.address = int(self.plays)
 
 
-_scratch = _Scratch()
+class _Makers:
+    """Compiled or loaded when first used."""
+
+    @cached_property
+    def plays(self) -> Callable[..., list["Play"]]:
+        return unchecked(_list_plays, _scratch.plays, *[AnyObject()] * 3, 1, 1)
+
+    @cached_property
+    def position(self) -> Callable[..., "Position | int"]:
+        return unchecked(_position_from, AnyObject(), AnyObject())
+
+    @cached_property
+    def id(self) -> Callable[[bytes], str]:
+        return unchecked(_id_of, AnyObject())
+
+
+_scratch, _make = _Scratch(), _Makers()
+
+
+@maker
+def _list_plays(plays: Plays, kind: Object, position: Object, board: Object, die: int, other_die: int) -> Object:
+    """A game that is over has none."""
+    counts = load(contents_of(board), 0, SLOTS)
+    first, last = (
+        (0, 0) if points_won(counts) or points_won(turned(counts)) else find_plays(plays, counts, die, other_die)
+    )
+    listed = new_list(last - first)
+    for row in range(first, last):
+        put(listed, row - first, new_instance(kind, (new_int(plays.hops[row]), shared(position))))
+    return listed
+
+
+@maker
+def _position_from(kind: Object, text: Object) -> Object:
+    """Or else the index of the ID's fault."""
+    counts = scratch_bytes(SLOTS)
+    fault = read_id(utf8_of(text), counts)
+    return new_int(fault) if fault else new_instance(kind, (new_bytes(counts),))
+
+
+@maker
+def _id_of(board: Object) -> Object:
+    text = scratch_bytes(16)
+    write_id(contents_of(board), text)
+    return new_text(text[:ID_LENGTH])
 
 
 @kernel
@@ -69,7 +126,7 @@ class Position:
     Build one with `start`, `from_id` or `from_counts`. The constructor takes an ID, or the 64 bytes of a `board`.
     """
 
-    __slots__ = ("_board",)
+    __slots__ = ("_board",)  # `_position_from` fills it too.
     _board: bytes
 
     def __init__(self, board: str | bytes) -> None:
@@ -98,19 +155,18 @@ class Position:
             raise PositionError(f"impossible position: {FAULTS[fault]}")
         return trusted_position(counts.tobytes())
 
-    @classmethod
-    def from_id(cls, text: str) -> "Position":
+    @staticmethod
+    def from_id(text: str) -> "Position":
         """From a GNU Backgammon Position ID."""
         try:
-            packed = a2b_base64(text.strip() + "==", strict_mode=True)
-        except (AttributeError, TypeError, ValueError):
-            packed = b""
-        if len(packed) != ID_BYTES:
+            found = _make.position(Position, text.strip())
+        except (AttributeError, TypeError, UnicodeError):
+            found = UNREADABLE
+        if found.__class__ is Position:
+            return found  # type: ignore[return-value]
+        if found == UNREADABLE:
             raise PositionError(f"{text!r:.60} is not a Position ID, which is 14 characters such as 4HPwATDgc/ABMA")
-        counts = _scratch.board
-        if fault := unpack(packed, counts):
-            raise PositionError(f"impossible position {text.strip()}: {FAULTS[fault]}")
-        return trusted_position(counts.tobytes())
+        raise PositionError(f"impossible position {text.strip()}: {FAULTS[found]}")  # type: ignore[index]
 
     @property
     def board(self) -> bytes:
@@ -120,9 +176,7 @@ class Position:
     @property
     def id(self) -> str:
         """The GNU Backgammon Position ID."""
-        packed = _scratch.packed
-        pack(self._board, packed)
-        return b2a_base64(packed)[:14].decode()
+        return _make.id(self._board)
 
     @property
     def mine(self) -> tuple[int, ...]:
@@ -171,7 +225,14 @@ class Position:
 
     def legal_plays(self, dice: Sequence[int]) -> list["Play"]:
         """One play per distinct result. A blocked player has one, with no hops."""
-        return list(map(trusted_play, repeat(self), _scratch.hops[self._find(dice)].tolist()))
+        try:  # Here a call to a check would be a tenth of the time.
+            die, other_die = _ROLLS[dice]  # type: ignore[index]
+        except (KeyError, TypeError):
+            die, other_die = check_dice(dice)
+        plays = _make.plays(_scratch.address, Play, self, self._board, die, other_die)
+        if not plays:
+            self.check_unfinished()
+        return plays
 
     def parse_play(self, text: str, dice: Sequence[int]) -> "Play":
         """The legal play that this notation describes, such as `8/5 6/5` or `bar/22* 13/10(2)`."""
@@ -223,7 +284,7 @@ class Play:
     They come from `Position.legal_plays` and `parse_play`. The constructor takes a kernel's packed hops.
     """
 
-    __slots__ = ("_packed", "_position")
+    __slots__ = ("_packed", "_position")  # `_list_plays` fills them too.
 
     def __init__(self, position: Position, packed: int) -> None:
         self._position, self._packed = check_position(position), check_whole("a play's packed hops", packed, 0, 2**63)
