@@ -181,7 +181,7 @@ def unchecked(function: Callable[..., Any], *examples: object) -> Callable[..., 
 
 def bound(function: Callable[..., Any], *examples: object) -> Callable[..., Any]:
     """`unchecked`, with the spaces that lead the examples fixed as its first arguments."""
-    spaces = list(takewhile(lambda each: isinstance(each, Space), examples))
-    call = partial(unchecked(function, *examples), *map(int, spaces))  # type: ignore[call-overload]
+    spaces: list[Any] = list(takewhile(lambda each: isinstance(each, Space), examples))
+    call = partial(unchecked(function, *examples), *map(int, spaces))
     vars(call)["spaces"] = spaces  # Their addresses hold for only as long as they live.
     return call

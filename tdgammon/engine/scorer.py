@@ -5,6 +5,7 @@ network is its own quick network. A *deep* network of any shape may have a quick
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ NO_BRAIN = Brain(Network((RAW_INPUTS, 1), ("linear",)))
 class Scorer(Space):
     """One thread's working space, with a brain's weights in half precision to halve the memory traffic."""
 
-    deep: Layers | None  # None for a player with only a quick network, whose kernels then compile much sooner.
+    deep: Any  # Layers, or None for a player with only a classic network, whose kernels then compile much sooner.
     rounded: Rounded  # Its large layers again, in bytes.
     quick: Layers  # Without layers when there is no quick network.
     readout: Array  # The quick network's last layer with a row per output, so that each is one dot product.
@@ -184,12 +185,11 @@ def focus(scorer: Scorer, board: Board) -> None:
 @inline
 def _plus_transfer(sums: Vector, weights: Array, stride: int, counts: Array, source: int, target: int) -> Vector:
     """The sums once a checker has gone from one slot of `counts` to another. That changes two inputs."""
-    source, target = np.uint8(source), np.uint8(target)
-    (leaves, less), (arrives, more) = checker_input(source, counts[source] - 1), checker_input(target, counts[target])
-    counts[source] -= 1
-    counts[target] += 1
-    stride = np.uint32(stride)
-    return sums - load(weights, leaves * stride, sums) * less + load(weights, arrives * stride, sums) * more
+    start, end, step = np.uint8(source), np.uint8(target), np.uint32(stride)  # Unsigned indices need no wrapping.
+    (leaves, less), (arrives, more) = checker_input(source, counts[start] - 1), checker_input(target, counts[end])
+    counts[start] -= 1
+    counts[end] += 1
+    return sums - load(weights, leaves * step, sums) * less + load(weights, arrives * step, sums) * more
 
 
 @inline

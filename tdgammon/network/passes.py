@@ -9,6 +9,7 @@ import numpy as np
 
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.network.rows import (
+    DENSE,
     DENSE_SAMPLES,
     MEDIUM,
     WIDE,
@@ -85,8 +86,8 @@ def _sum_rows(weights: Array, layer: Layer, tape: Tape, level: int, samples: int
         _list_inputs(layer, tape, level, sample)
     dense = _dense_samples(layer, tape, level, samples)
     for sample in range(0, dense, DENSE_SAMPLES):
-        for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
-            sum_dense_rows(zeros(MEDIUM), weights, layer, column, amounts, sample, sums)
+        for column in range(0, layer.width - layer.width % MEDIUM, DENSE):
+            sum_dense_rows(zeros(DENSE), weights, layer, column, amounts, sample, sums)
         for column in range(layer.width - layer.width % MEDIUM, layer.width, LANES):
             sum_dense_rows(zeros(LANES), weights, layer, column, amounts, sample, sums)
     for sample in range(dense, samples):
@@ -171,8 +172,8 @@ def add_layer_gradient(layer: Layer, tape: Tape, level: int, samples: int, scale
     """After `backward`, add one layer's gradient, summed over the samples and scaled, to an array like the weights."""
     dense, deltas = _dense_samples(layer, tape, level, samples), tape.deltas[level + 1]
     for sample in range(0, dense, DENSE_SAMPLES):
-        for column in range(0, layer.width - MEDIUM + 1, MEDIUM):
-            add_to_dense_rows(zeros(MEDIUM) + scale, into, layer, column, tape.amounts[level], sample, deltas)
+        for column in range(0, layer.width - layer.width % MEDIUM, DENSE):
+            add_to_dense_rows(zeros(DENSE) + scale, into, layer, column, tape.amounts[level], sample, deltas)
         for column in range(layer.width - layer.width % MEDIUM, layer.width, LANES):
             add_to_dense_rows(zeros(LANES) + scale, into, layer, column, tape.amounts[level], sample, deltas)
     column, stride = 0, layer.stride

@@ -32,7 +32,8 @@ Layer: TypeAlias = Any
 WIDE = 8 * REGISTER_LANES
 MEDIUM = 3 * LANES
 
-DENSE_SAMPLES = 4
+# The same for several samples at once. It divides `MEDIUM`.
+DENSE_SAMPLES, DENSE = 4, 3 * REGISTER_LANES
 
 GROUP = 8
 _SET_BITS = np.array([sorted(range(GROUP), key=lambda bit: not mask >> bit & 1) for mask in range(256)], np.int8)
@@ -136,8 +137,8 @@ def sum_dense_rows(
     start, stride = layer.start + column, layer.stride
     first, second, third, fourth = amounts[sample], amounts[sample + 1], amounts[sample + 2], amounts[sample + 3]
     a = b = c = d = zeros(like)
-    for unit in range(layer.inputs + 1):
-        row = load(weights, start + unit * stride, like)
+    for unit in range(np.uint64(layer.inputs + 1)):
+        row = load(weights, start + np.int64(unit) * stride, like)
         a, b, c, d = a + row * first[unit], b + row * second[unit], c + row * third[unit], d + row * fourth[unit]
     store(sums, (sample, column), a)
     store(sums, (sample + 1, column), b)
@@ -152,12 +153,9 @@ def add_to_dense_rows(
     """`add_to_rows` of `values` times `scale`, for four such samples."""
     start, stride = layer.start + column, layer.stride
     first, second, third, fourth = amounts[sample], amounts[sample + 1], amounts[sample + 2], amounts[sample + 3]
-    a, b = load(values, (sample, column), scale) * scale, load(values, (sample + 1, column), scale) * scale
-    c, d = load(values, (sample + 2, column), scale) * scale, load(values, (sample + 3, column), scale) * scale
-    for unit in range(layer.inputs + 1):
-        row = load(weights, start + unit * stride, scale)
-        store(
-            weights,
-            start + unit * stride,
-            row + a * first[unit] + b * second[unit] + c * third[unit] + d * fourth[unit],
-        )
+    a, b = load(values, (sample, column), scale), load(values, (sample + 1, column), scale)
+    c, d = load(values, (sample + 2, column), scale), load(values, (sample + 3, column), scale)
+    for unit in range(np.uint64(layer.inputs + 1)):
+        at = start + np.int64(unit) * stride
+        change = a * first[unit] + b * second[unit] + c * third[unit] + d * fourth[unit]
+        store(weights, at, load(weights, at, scale) + change * scale)
