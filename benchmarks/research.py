@@ -20,6 +20,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from benchmarks.gpu import in_torch
 from benchmarks.stepping import open_spiel_games, single_games, vector_rate
 from tdgammon import ValueAgent, evaluate, load_agent
 from tdgammon.envs import nodes, sb3, vector
@@ -68,21 +69,12 @@ def _classic_weights() -> list[np.ndarray]:
     return load_agent("classic").brain.network.matrices()
 
 
-def _classic_in_torch() -> torch.nn.Module:
-    parts: list[torch.nn.Module] = []
-    for matrix in _classic_weights():
-        layer = torch.nn.Linear(len(matrix) - 1, matrix.shape[1])
-        layer.load_state_dict({"weight": torch.tensor(matrix[:-1].T), "bias": torch.tensor(matrix[-1])})
-        parts += [layer, torch.nn.Sigmoid()]
-    return torch.nn.Sequential(*parts)
-
-
 def values() -> Iterator[str]:
     import jax
 
     yield f"| `classic` against `pubeval`, {GAMES:,} games | Points a game | Games a second | Time | In the function |"
     yield "|---|--:|--:|--:|--:|"
-    watch, module, compiled = _Stopwatch(), _classic_in_torch(), jax.jit(_classic_in(jax.numpy))
+    watch, module, compiled = _Stopwatch(), in_torch("classic"), jax.jit(_classic_in(jax.numpy))
     module.forward = watch.wrap(module.forward)
     agents = {
         "Built in": load_agent("classic"),
