@@ -66,6 +66,11 @@ def expert():
 
 
 @pytest.fixture(scope="session")
+def gnubg_nn():
+    return pytest.importorskip("gnubg_nn", reason="it has no wheel for this machine")
+
+
+@pytest.fixture(scope="session")
 def gnubg():
     try:
         return find_gnubg()

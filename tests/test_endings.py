@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from functools import cache
 
-import gnubg_nn
 import numpy as np
 import pytest
 import slow_cube
@@ -35,7 +34,7 @@ def scattered(rng, checkers, highest=6):
     return Counter(rng.choices(range(1, highest + 1), k=checkers))
 
 
-def test_bearoff_table_matches_gnubg_nn():
+def test_bearoff_table_matches_gnubg_nn(gnubg_nn):
     table, rng = bearoff.compute_table(), random.Random(9)
     boards = [(0, 0, 0, 0, 0, 1), (15, 0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 15)]
     assert [table[home_row(board), :32].sum() for board in boards] == pytest.approx([1.25, 6.98, 12.266], abs=1e-3)

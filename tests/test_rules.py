@@ -7,7 +7,6 @@ import string
 import sys
 from types import SimpleNamespace
 
-import gnubg_nn
 import pytest
 import reference
 
@@ -64,7 +63,7 @@ def test_plays_match_the_slow_rules():
         assert all(tuple((hop.source, hop.die) for hop in play.hops) in sequences for play in plays)
 
 
-def test_plays_and_ids_match_gnubg_nn_on_100_000_positions():
+def test_plays_and_ids_match_gnubg_nn_on_100_000_positions(gnubg_nn):
     played = reference.game_decisions(load_agent("pubeval"), 30_000, seed=2)
     for position, dice in reference.random_decisions(70_000, seed=2) + played:
         board = reference.gnubg_board(position)
@@ -160,7 +159,7 @@ def test_impossible_dice_are_refused(dice):
         Position.start().legal_plays(dice)
 
 
-def test_pubeval_picks_the_plays_of_gnubg_nn():
+def test_pubeval_picks_the_plays_of_gnubg_nn(gnubg_nn):
     pubeval = load_agent("pubeval")
     for position, dice in reference.game_decisions(pubeval, 5000, seed=3) + reference.random_decisions(2000, seed=3):
         places = gnubg_nn.pub_best_move(reference.gnubg_board(position), *dice)
