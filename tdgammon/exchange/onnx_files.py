@@ -143,7 +143,8 @@ def read_onnx(path: Path) -> Brain:
         if path.stat().st_size > MAX_UNPACKED_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
         onnx.checker.check_model(str(path))
-        chain = _read_chain(onnx.load(path).graph)
-        return brain_from(chain.layers, chain.units[:-1])
+        with np.errstate(all="ignore"):  # Weights that are not numbers get a message of their own.
+            chain = _read_chain(onnx.load(path).graph)
+            return brain_from(chain.layers, chain.units[:-1])
     except (ValueError, IndexError, DataError, SettingError, onnx.checker.ValidationError) as error:
         raise CheckpointError(f"{path} cannot become a checkpoint: {str(error).splitlines()[0]}") from None
