@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from tdgammon.game.situation import Owner, Situation
     from tdgammon.training.run import resume, train
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Agent",
     "Owner",

@@ -172,6 +172,11 @@ def test_help_needs_no_numba():
     assert "train" in result.stdout and "numba" not in result.stderr
 
 
+def test_the_version_is_the_changelogs_newest(command):
+    newest = re.search("^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)[1]
+    assert command("--version") == f"tdgammon {newest}\n"
+
+
 def test_stored_checkpoints_networks_and_runs_keep_opening(tmp_path):
     checkpoint = load_checkpoint(FIXTURES / "run" / "latest.npz")
     assert (checkpoint.games, checkpoint.brain.network.sizes, checkpoint.settings["seed"]) == (5000, (198, 8, 4), 7)

@@ -5,9 +5,11 @@ import logging
 import os
 import re
 import sys
+from typing import Annotated
 
 import typer
 
+from tdgammon import __version__
 from tdgammon.cli import analyze, evaluate, export, hint, league, lesson, play, serve, sweep, train, web
 from tdgammon.cli.streams import prepare_streams
 from tdgammon.errors import TDGammonError
@@ -36,6 +38,19 @@ for command in (
 ):
     # An XGID begins with a dash, and must not be taken for an option.
     app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tdgammon {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass
 
 
 # How a lack of memory shows when a thread starts, a library loads or Python's own allocator gives up.

@@ -32,11 +32,6 @@ def flipped(chances: Chances) -> Chances:
 
 
 @inline
-def flipped_stakes(stakes: Vector) -> Vector:
-    return 0 - swap(stakes, 1)
-
-
-@inline
 def equity(chances: Chances, stakes: Vector) -> float:
     return total(chances * stakes)
 

@@ -126,7 +126,7 @@ def _best_quickly(scorer: Scorer, board: Board, dice: tuple[int, int], stakes: V
 
 @inline
 def _best(scorer: Scorer, deep: Layers | None, board: Board, dice: tuple[int, int], stakes: Vector, cut: Cut) -> int:
-    if deep is None:
+    if deep is None or quick_is_final(scorer):
         return _best_quickly(scorer, board, dice, stakes)
     focus(scorer, board)
     passed = shortlist_plays(scorer, board, dice, stakes, cut)[0]
