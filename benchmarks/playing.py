@@ -1,12 +1,15 @@
 """The Python calls of the game and the agents, analysis and rollouts, beside their peers."""
 
+import json
+import os
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bgsage  # noqa: F401  Puts bgbot_cpp on the path.
-import gnubg_nn
 from bgbot_cpp import NeuralNetwork, create_multipy_nn, possible_moves
 
 from benchmarks.timing import Decision, Row, calls_a_second, decisions, gnubg_seconds, played_match, rate
@@ -19,6 +22,15 @@ from tdgammon.formats.board_line import fibs_board
 from tdgammon.formats.mat_writer import format_match
 from tdgammon.formats.matches import read_match
 from tdgammon.game.situation import CUBELESS
+
+
+def _gnubg_nn_calls(function: str, cases: list[Any], repeats: int = 3) -> float:
+    """`calls_a_second` in the Python that `GNUBG_NN_PYTHON` names, since gnubg-nn has no build past 3.13."""
+    script = "import json, sys, timeit, gnubg_nn\nfrom functools import partial\ncases = json.load(sys.stdin)\n"
+    loop, setup = "for each in cases: function(*each)", f"import gc; gc.enable(); function = {function}"
+    script += f"print(min(timeit.repeat({loop!r}, {setup!r}, repeat={repeats}, number=1, globals=globals())))"
+    command = [os.environ["GNUBG_NN_PYTHON"], "-c", script]
+    return len(cases) / float(subprocess.check_output(command, input=json.dumps(cases), text=True))
 
 
 def _for_gnubg_nn(turns: list[Decision]) -> list[tuple[list[list[int]], int, int]]:
@@ -35,16 +47,16 @@ def positions() -> Iterator[Row]:
     turns = decisions(5000)
     spread = Position.from_counts(dict.fromkeys([24, 22, 20, 18, 17, 15, 13, 12, 10, 9, 7, 6, 5, 3, 2], 1), {25: 1})
     for label, cases in ("from games", turns), ("a roll with 2,000 plays", [(spread, (1, 1))] * 20):
-        peers = {"gnubg-nn": calls_a_second(gnubg_nn.moves, _for_gnubg_nn(cases))}
+        peers = {"gnubg-nn": _gnubg_nn_calls("gnubg_nn.moves", _for_gnubg_nn(cases))}
         peers["bgsage"] = calls_a_second(possible_moves, _for_bgsage(cases))
         yield Row(f"`legal_plays`, {label}", calls_a_second(Position.legal_plays, cases), peers)
         typed = [(position, str(position.legal_plays(dice)[-1]), dice) for position, dice in cases]
         yield Row(f"`parse_play`, {label}", calls_a_second(Position.parse_play, typed), {})
     ids, boards = [(position.id,) for position, _ in turns], [case[:1] for case in _for_gnubg_nn(turns)]
-    peer = calls_a_second(gnubg_nn.board_from_position_id, ids)
+    peer = _gnubg_nn_calls("gnubg_nn.board_from_position_id", ids)
     yield Row("`from_id`", calls_a_second(Position.from_id, ids), {"gnubg-nn": peer})
     ours = calls_a_second(Position.id.fget, [turn[:1] for turn in turns])  # type: ignore[attr-defined]
-    yield Row("`id`", ours, {"gnubg-nn": calls_a_second(gnubg_nn.position_id, boards)})
+    yield Row("`id`", ours, {"gnubg-nn": _gnubg_nn_calls("gnubg_nn.position_id", boards)})
 
 
 def _bgsage_choices(turns: list[Decision], plies: int) -> float:
@@ -59,13 +71,13 @@ def agents() -> Iterator[Row]:
     for name in "classic", "expert":
         yield Row(f"`load_agent('{name}')`", calls_a_second(load_agent, [(name,)] * 10), {})
     turns = decisions(5000)
-    peer = calls_a_second(gnubg_nn.pub_best_move, _for_gnubg_nn(turns))
+    peer = _gnubg_nn_calls("gnubg_nn.pub_best_move", _for_gnubg_nn(turns))
     yield Row("`pubeval.choose`", calls_a_second(load_agent("pubeval").choose, turns), {"gnubg-nn": peer})
     for plies, count in (0, 5000), (1, 1500), (2, 300):
         cases, gnubg = turns[:count], Connection(plies, cubeful=False)
         # gnubg keeps a cache, so it sees each question once. Writing the question is left out of its time.
         peers = {"gnubg": calls_a_second(gnubg.ask, [(fibs_board(*turn),) for turn in cases], 1)}
-        peers["gnubg-nn"] = calls_a_second(partial(gnubg_nn.best_move, n=plies), _for_gnubg_nn(cases), 1)
+        peers["gnubg-nn"] = _gnubg_nn_calls(f"partial(gnubg_nn.best_move, n={plies})", _for_gnubg_nn(cases), 1)
         yield Row(f"`expert@{plies}.choose`", calls_a_second(load_agent(f"expert@{plies}").choose, cases, 2), peers)
         ours = calls_a_second(load_agent(f"classic@{plies}").choose, cases, 2)
         yield Row(f"`classic@{plies}.choose`", ours, {"bgsage, 40 units": _bgsage_choices(cases, plies)})

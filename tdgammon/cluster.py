@@ -12,16 +12,13 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from tdgammon.errors import SettingError, TDGammonError, needs_extra
 from tdgammon.interrupts import SHIELDED, Stop
 from tdgammon.parallel import MAX_THREADS
 from tdgammon.relay import SECONDS_TO_CONNECT
 from tdgammon.shipping import pack, source_digest, unpack
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Short tasks go in batches of about this length, so that Ray's cost for each call stays small beside them.
 _SECONDS_A_BATCH, _LARGEST_BATCH = 0.25, 32
@@ -46,7 +43,7 @@ def _knock(address: str) -> None:
         raise ClusterError(f"cannot reach the Ray cluster at {address}: {reason}") from None
 
 
-def _end(relay: "subprocess.Popen[bytes]") -> None:
+def _end(relay: subprocess.Popen[bytes]) -> None:
     """Ray then stops whatever the relay had begun."""
     relay.kill()
     # Not for long, since a command has only a moment after Ctrl-C.
@@ -79,7 +76,7 @@ class Cluster:
             pickle.dump(request, self._relay.stdin)
             self._relay.stdin.flush()
             answer, reason = pickle.load(self._relay.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             reason = "the connection was lost"
         if reason:
             self.close()
@@ -114,7 +111,7 @@ class Cluster:
             raise results
         return results, answer[1]
 
-    def map(
+    def map[Task, Result](
         self, job: Callable[[Task], Result], tasks: Iterable[Task], cores: int = 1, stop: Stop | None = None
     ) -> Iterator[Result]:
         remaining, size = iter(tasks), 1

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import TypeVar, cast
-
-Choice = TypeVar("Choice")
+from typing import cast
 
 
 class TDGammonError(ValueError):
@@ -87,7 +85,7 @@ def check_real(name: str, value: object, least: float, most: float) -> float:
     return float(value)
 
 
-def check_choice(name: str, value: Choice, choices: Iterable[Choice]) -> Choice:
+def check_choice[Choice](name: str, value: Choice, choices: Iterable[Choice]) -> Choice:
     """Return `value` if it is one of the choices."""
     if value not in list(choices):
         raise SettingError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")

@@ -322,7 +322,7 @@ def evaluate(
     size = check_whole("pairs_per_task", size, 1, MAX_GAMES)
     work, tasks = partial(play_contest, contest), (pairs[first : first + size] for first in pairs[::size])
 
-    def reported() -> Generator[Array, None, None]:
+    def reported() -> Generator[Array]:
         for part in ordered_map(work, tasks) if ordered_map else in_order(work, tasks, threads):
             if on_progress:
                 on_progress(part.size)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import takewhile
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -24,8 +24,6 @@ from numba.core.serialize import dumps
 from tdgammon.cache import fetch, store
 from tdgammon.sources import note_source
 from tdgammon.spaces import Space
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PARTS = {
     "game.moves": "the rules",
@@ -142,7 +140,7 @@ class _Compiler(Compiler):
         super().__init__(typing_context, context, library, args, result, flags, *rest)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     # Infinities and NaNs keep their meaning, so that a diverging run can be caught.
     fastmath = {"contract", "reassoc", "arcp", "nsz"}
     common = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": fastmath}
@@ -151,22 +149,22 @@ def _compile(function: Function, **options: bool) -> Function:
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python or other kernels call."""
     return _compile(function, nogil=True, forceinline=False)
 
 
-def maker(function: Function) -> Function:
+def maker[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `kernel`, for one that makes Python objects. Call it through `unchecked`."""
     return _compile(function, forceinline=False)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It may take and return vectors."""
     return _compile(function, no_cpython_wrapper=True, forceinline=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `helper`, for a function small or hot enough to copy into each caller."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 

@@ -4,7 +4,7 @@ Such a kernel holds the GIL. It only borrows the objects that it is given, and o
 hands them on: to `put`, to `new_instance`, or to its caller.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
-Object: TypeAlias = Any
+type Object = Any
 
 
 class _ObjectType(types.Opaque):

@@ -7,20 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from tdgammon.errors import check_whole
 
 MAX_THREADS = 256
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 
 class PerThread(threading.local):
     """Working space that each thread builds for itself, and that a copy or a pickle leaves behind."""
 
-    def once(self, name: str, build: Callable[[], Result]) -> Result:
+    def once[Result](self, name: str, build: Callable[[], Result]) -> Result:
         """What `build` gave when this thread first asked for `name`."""
         built: dict[str, Result] = self.__dict__
         if name not in built:
@@ -35,7 +32,7 @@ def thread_count(threads: int | None) -> int:
     """The number asked for, checked, or else that of the cores that this process may use."""
     if threads is not None:
         return check_whole("threads", threads, 1, MAX_THREADS)
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_THREADS)
+    return min(os.process_cpu_count() or 1, MAX_THREADS)
 
 
 class _Role(threading.local):
@@ -66,7 +63,7 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
+def in_order[Task, Result](work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
     """Like `map` on several threads, each task on one. Few tasks wait at a time, so memory stays flat."""
     if threads == 1:
         for task in tasks:
@@ -95,7 +92,7 @@ def _standing_pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(None), initializer=_become_worker)
 
 
-def spread(work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
+def spread[Task](work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
     """Do the short tasks of one decision on all cores, or on this thread alone if it is one worker of many."""
     remaining = deque(tasks)
 

@@ -31,7 +31,7 @@ class Space:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
     @cached_property
-    def _numba_type_(self) -> "_SpaceType":
+    def _numba_type_(self) -> _SpaceType:
         return _SpaceType(type(self).__name__, {name: numba.typeof(each) for name, each in self._members().items()})
 
     @cached_property

@@ -147,7 +147,7 @@ class Model:
         return self._local.once("tape", lambda: self.network.new_tape(_TAPE_SAMPLES))
 
     @classmethod
-    def from_weights(cls, matrices: Sequence[ArrayLike], units: str | Sequence[str]) -> "Model":
+    def from_weights(cls, matrices: Sequence[ArrayLike], units: str | Sequence[str]) -> Model:
         """From a matrix per layer, laid out as in `weights`."""
         shapes = [np.array(matrix, dtype=object).shape for matrix in matrices]
         if not shapes or any(len(shape) != 2 for shape in shapes):
@@ -356,6 +356,6 @@ class Model:
         write_archive(Path(path), "network", {}, {"network": self.network})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         with read_archive(Path(path), "network") as (_, networks, _):
             return cls.from_weights(networks["network"].matrices(), networks["network"].units)

@@ -9,7 +9,7 @@ Operations that name lanes (`lane`, `lane_numbers`, `swap`, `pick`, `bits`, `fro
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -20,8 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from tdgammon.jit import inline
 
-Vector: TypeAlias = Any
-Array: TypeAlias = NDArray[Any]
+type Vector = Any
+type Array = NDArray[Any]
 
 LANES = 16
 ALIGNMENT = 64
@@ -86,7 +86,7 @@ def _joined(builder: Any, pieces: list[Any]) -> Any:
 
 
 def _piecewise(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
-    return _joined(builder, list(map(emit, *(_split(builder, vector) for vector in vectors))))
+    return _joined(builder, list(map(emit, *(_split(builder, vector) for vector in vectors), strict=True)))
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int], following: Any = None) -> Any:

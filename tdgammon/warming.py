@@ -67,7 +67,7 @@ def _mark(job: str) -> Path:
     return cache_folder().absolute() / f"{job}-{hashlib.sha256(where.encode()).hexdigest()[:24]}"
 
 
-def _start(job: str) -> "subprocess.Popen[bytes] | None":
+def _start(job: str) -> subprocess.Popen[bytes] | None:
     with suppress(OSError):
         (mark := _mark(job)).parent.mkdir(parents=True, exist_ok=True)
         if not mark.exists() and os.access(mark.parent, os.W_OK):

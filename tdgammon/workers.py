@@ -5,14 +5,11 @@ A result must follow from the job and its task alone. Then it does not matter wh
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from tdgammon.errors import SettingError
 from tdgammon.interrupts import Stop
 from tdgammon.parallel import in_order, thread_count
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 class Workers(Protocol):
@@ -21,7 +18,7 @@ class Workers(Protocol):
     def cores_each(self, tasks: int) -> int:
         """The share of the cores that each of so many tasks can have."""
 
-    def map(
+    def map[Task, Result](
         self, job: Callable[[Task], Result], tasks: Iterable[Task], cores: int = 1, stop: Stop | None = None
     ) -> Iterator[Result]:
         """The results in order. Each task has `cores` to itself. `stop` ends the wait for those that cannot see it."""
@@ -36,7 +33,7 @@ class Threads:
     def cores_each(self, tasks: int) -> int:
         return max(self.count // max(tasks, 1), 1)
 
-    def map(
+    def map[Task, Result](
         self, job: Callable[[Task], Result], tasks: Iterable[Task], cores: int = 1, stop: Stop | None = None
     ) -> Iterator[Result]:
         return in_order(job, tasks, max(self.count // cores, 1))

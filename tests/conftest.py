@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -66,8 +67,23 @@ def expert():
 
 
 @pytest.fixture(scope="session")
+def aec():
+    pytest.importorskip("pettingzoo")
+    return import_module("tdgammon.envs.aec")
+
+
+@pytest.fixture(scope="session")
 def gnubg_nn():
-    return pytest.importorskip("gnubg_nn", reason="it has no wheel for this machine")
+    """`ask(function, cases)` has a function of the module `nn`, given as source, called with each list of arguments."""
+    if not (python := os.environ.get("GNUBG_NN_PYTHON")):
+        pytest.skip("set GNUBG_NN_PYTHON to a Python, 3.13 at most, that has gnubg-nn")
+
+    def ask(function, cases):
+        script = f"import json, sys, zlib, gnubg_nn as nn; call = {function}\n"
+        script += "json.dump([call(*each) for each in json.load(sys.stdin)], sys.stdout)"
+        return json.loads(subprocess.check_output([python, "-c", script], input=json.dumps(cases).encode()))
+
+    return ask
 
 
 @pytest.fixture(scope="session")

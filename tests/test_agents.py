@@ -59,6 +59,14 @@ def test_the_shipped_networks_are_as_strong_as_they_should_be():
     assert evaluate("expert", "classic", 400, match_length=5).win_rate > 0.57
 
 
+def test_a_users_annotations_may_name_what_is_never_imported():
+    class Mine:
+        def choose(self, position: Board, dice: Roll, situation: Score) -> Move:  # noqa: F821
+            return position.legal_plays(dice)[0]
+
+    assert evaluate(Mine(), games=2).games == 2
+
+
 def test_one_agent_serves_many_threads():
     agent = load_agent("expert@1")
     decisions = reference.game_decisions(agent, 200, seed=1)

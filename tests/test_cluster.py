@@ -18,6 +18,8 @@ from tdgammon.errors import AgentError, MissingExtraError, SettingError
 from tdgammon.experiments import legs
 from tdgammon.shipping import do_tasks, pack, source_digest, unpack
 
+pytest.importorskip("ray")
+
 # It notes the machine of each worker that loads it, and kills the first worker to make 500 plays.
 FRAGILE = """
 import os, pathlib

@@ -38,9 +38,9 @@ def test_bearoff_table_matches_gnubg_nn(gnubg_nn):
     table, rng = bearoff.compute_table(), random.Random(9)
     boards = [(0, 0, 0, 0, 0, 1), (15, 0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 15)]
     assert [table[home_row(board), :32].sum() for board in boards] == pytest.approx([1.25, 6.98, 12.266], abs=1e-3)
-    for _ in range(2000):
-        board = tuple(np.bincount(rng.choices(range(6), k=rng.randint(1, 15)), minlength=6).tolist())
-        theirs = np.array(gnubg_nn.bearoff_probabilities(board))
+    boards = [np.bincount(rng.choices(range(6), k=rng.randint(1, 15)), minlength=6).tolist() for _ in range(2000)]
+    answers = gnubg_nn("lambda *board: nn.bearoff_probabilities(board)", boards)
+    for board, theirs in zip(boards, map(np.array, answers), strict=True):
         assert table[home_row(board), :32].sum() == pytest.approx(theirs @ np.arange(1, len(theirs) + 1), abs=2e-3)
         np.testing.assert_allclose(-np.diff(table[home_row(board), : len(theirs) + 1]), theirs, atol=0.01)
 

@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 import reference
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, seed_test
 
 from tdgammon import Position
-from tdgammon.envs import aec
 from tdgammon.errors import ActionError, AgentError, PositionError, SettingError
 
 AGAINST, SELF_PLAY = IDS = "tdgammon/Backgammon-v0", "tdgammon/BackgammonSelfPlay-v0"
@@ -40,12 +38,14 @@ def test_gymnasiums_checks(env_id):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_pettingzoos_checks():
+def test_pettingzoos_checks(aec):
+    from pettingzoo.test import api_test, seed_test
+
     api_test(aec.env(), num_cycles=600)
     seed_test(aec.env)
 
 
-def test_each_pettingzoo_agent_sees_its_own_side_and_is_paid_its_own_points():
+def test_each_pettingzoo_agent_sees_its_own_side_and_is_paid_its_own_points(aec):
     env, last_checker = aec.env(), Position.from_counts({1: 1}, {6: 15})
     env.reset(options={"position": last_checker, "dice": (2, 2)})
     assert np.allclose(env.observe("player_1")["observation"][:196], reference.raw_inputs(last_checker.turned())[:196])

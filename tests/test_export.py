@@ -17,7 +17,7 @@ STAKES = np.array([1, -1, 1, -1, 1, -1])
 
 def run_onnx(path, inputs):
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It would report to Microsoft.
-    import onnxruntime
+    onnxruntime = pytest.importorskip("onnxruntime")
 
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     values = session.run(None, {session.get_inputs()[0].name: inputs})

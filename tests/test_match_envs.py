@@ -9,10 +9,8 @@ import numpy as np
 import pytest
 import reference
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, seed_test
 
 from tdgammon import Owner, Position, Situation
-from tdgammon.envs import aec
 from tdgammon.envs.nodes import Node
 from tdgammon.errors import ActionError, SettingError
 from tdgammon.game.match import Match
@@ -30,7 +28,9 @@ def legal(info):
 
 @pytest.mark.parametrize("length", [0, 3])
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_gymnasiums_and_pettingzoos_checks(length):
+def test_gymnasiums_and_pettingzoos_checks(length, aec):
+    from pettingzoo.test import api_test, seed_test
+
     for env_id in IDS:
         check_env(gymnasium.make(env_id, match_length=length).unwrapped)
     api_test(aec.env(match_length=length), num_cycles=300)
@@ -137,7 +137,7 @@ def test_illegal_cube_actions():
         env.step(160)
 
 
-def test_a_waiting_pettingzoo_agent_sees_its_own_cube_and_score():
+def test_a_waiting_pettingzoo_agent_sees_its_own_cube_and_score(aec):
     env, situation = aec.env(match_length=7), Situation(2, Owner.ME, length=7, my_score=1, their_score=3)
     env.reset(options={"position": (position := Position.from_id("sGfwATDgc/ABMA")), "situation": situation})
     env.step(DOUBLE)
@@ -222,7 +222,7 @@ def test_a_node_of_a_game_against_an_opponent_pays_the_right_side():
         assert env.step_afterstate(0)[1] == reward and env.node.rewards == (reward, -reward)
 
 
-def test_a_copy_with_a_new_generator_rolls_new_dice():
+def test_a_copy_with_a_new_generator_rolls_new_dice(aec):
     def next_dice(env, seed=None):
         env = copy.deepcopy(env)
         if seed is not None:

@@ -24,6 +24,7 @@ LINES = IRIS.splitlines()
 
 @pytest.fixture
 def classify(tmp_path, capsys):
+    pytest.importorskip("clevercsv")
     example = runpy.run_path(ROOT / "examples" / "classify_csv.py")
 
     def classify(content, target=None, ignore=(), decimal=None):
@@ -115,6 +116,7 @@ def test_early_stopping_and_mistaken_settings():
 
 
 def test_the_example_goes_from_a_file_to_a_confusion_matrix(tmp_path):
+    pytest.importorskip("clevercsv")
     command = [sys.executable, ROOT / "examples" / "classify_csv.py", ROOT / "examples" / "iris.csv"]
     output = subprocess.check_output([*command, "--plot", tmp_path / "matrix.png"], encoding="utf-8")
     matrix = np.array([line.split()[1:] for line in output.splitlines()[-3:]], int)

@@ -79,6 +79,8 @@ LAYERS = [
     "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
 )
 def test_python_examples(page, tmp_path, monkeypatch):
+    if "import aec" in page.read_text("utf-8"):
+        pytest.importorskip("pettingzoo")
     monkeypatch.chdir(tmp_path)
     examples = doctest.DocTestParser().get_doctest(
         page.read_text("utf-8").replace("```", ""), {}, page.name, str(page), 0
@@ -208,5 +210,7 @@ def test_every_import_is_declared():
     homes = importlib.metadata.packages_distributions() | {
         "stable_baselines3": ["stable-baselines3"],
         "colorama": ["colorama"],
+        "ray": ["ray"],
+        "pettingzoo": ["pettingzoo"],
     }
     assert {homes[name][0].lower() for name in imported - sys.stdlib_module_names - {"tdgammon"}} == declared

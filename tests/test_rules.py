@@ -5,6 +5,7 @@ import pickle
 import random
 import string
 import sys
+import zlib
 from types import SimpleNamespace
 
 import pytest
@@ -63,15 +64,22 @@ def test_plays_match_the_slow_rules():
         assert all(tuple((hop.source, hop.die) for hop in play.hops) in sequences for play in plays)
 
 
+def for_gnubg_nn(decisions):
+    return [(reference.gnubg_board(position), *dice) for position, dice in decisions]
+
+
 def test_plays_and_ids_match_gnubg_nn_on_100_000_positions(gnubg_nn):
     played = reference.game_decisions(load_agent("pubeval"), 30_000, seed=2)
-    for position, dice in reference.random_decisions(70_000, seed=2) + played:
-        board = reference.gnubg_board(position)
-        assert position.id == gnubg_nn.position_id(board)
-        assert Position.from_id(position.id) == position
-        theirs = [b"".join(map(bytes, gnubg_nn.board_from_position_key(key))) for key in gnubg_nn.moves(board, *dice)]
+    decisions = reference.random_decisions(70_000, seed=2) + played
+    boards = 'b"".join(map(bytes, nn.board_from_position_key(key))) for key in nn.moves(*turn)'
+    answers = gnubg_nn(
+        f'lambda *turn: (nn.position_id(turn[0]), zlib.crc32(b"".join(sorted({boards}))))', for_gnubg_nn(decisions)
+    )
+    for (position, dice), (their_id, their_plays) in zip(decisions, answers, strict=True):
+        assert position.id == their_id and Position.from_id(their_id) == position
         results = [play.result.board for play in position.legal_plays(dice) if play.hops]
-        assert sorted(result[1:26] + result[33:58] for result in results) == sorted(theirs), (position, dice)
+        ours = b"".join(sorted(result[1:26] + result[33:58] for result in results))
+        assert zlib.crc32(ours) == their_plays, (position, dice)
 
 
 def test_the_objects_that_kernels_make_are_whole_and_are_freed():
@@ -98,7 +106,7 @@ def test_any_14_characters_are_refused_or_read_as_base_64_says():
         try:
             assert not any(each for each in counts[50:] if each != 99)
             wanted = Position.from_counts(dict(enumerate(counts[25:50], 1)), dict(enumerate(counts[:25], 1)))
-        except (AssertionError, PositionError):
+        except AssertionError, PositionError:
             with pytest.raises(PositionError, match="impossible"):
                 Position.from_id("".join(letters))
         else:
@@ -161,8 +169,8 @@ def test_impossible_dice_are_refused(dice):
 
 def test_pubeval_picks_the_plays_of_gnubg_nn(gnubg_nn):
     pubeval = load_agent("pubeval")
-    for position, dice in reference.game_decisions(pubeval, 5000, seed=3) + reference.random_decisions(2000, seed=3):
-        places = gnubg_nn.pub_best_move(reference.gnubg_board(position), *dice)
+    decisions = reference.game_decisions(pubeval, 5000, seed=3) + reference.random_decisions(2000, seed=3)
+    for (position, dice), places in zip(decisions, gnubg_nn("nn.pub_best_move", for_gnubg_nn(decisions)), strict=True):
         theirs = position.parse_play(" ".join(str(place + 1) for place in places), dice)
         ours = pubeval.choose(position, dice)
         assert ours == theirs or (ours.result.is_over and theirs.result.is_over), (position, dice)

@@ -96,7 +96,7 @@ def test_afterstates_are_those_of_single_environments(env_id, inputs):
                 assert np.array_equal(after.inputs[own], encode_positions([on_roll] * 2, inputs))
                 steps.append(env.step(actions[index])[:3])
         *outcome, _, _ = batch.step_afterstates(rows)
-        assert all(map(np.array_equal, outcome, zip(*steps, strict=True)))
+        assert all(map(np.array_equal, outcome, zip(*steps, strict=True), strict=True))
         ends += (ended := outcome[2]).sum()
     assert ends
 

@@ -18,7 +18,7 @@ class CompiledAgent(Agent):
         super().__init__(name)
         self._kind, self._brain = kind, brain
 
-    def __deepcopy__(self, memo: object) -> "CompiledAgent":
+    def __deepcopy__(self, memo: object) -> CompiledAgent:
         # Weights never change, so a copied environment can share them.
         return self
 

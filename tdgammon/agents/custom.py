@@ -5,6 +5,7 @@ import os
 import pkgutil
 import sys
 import traceback
+from annotationlib import Format
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,11 @@ from tdgammon.game.position import Play, Position, check_dice
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
 
 _NOT_THE_USERS = sys.stdlib_module_names | {"tdgammon"}
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """A user's annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.STRING)
 
 
 def explained(error: Exception) -> str:
@@ -43,7 +49,7 @@ def import_agent(name: str) -> object:
 def _situation_style(method: Callable[..., Any], usual: int) -> str | None:
     """How a method takes the situation after its `usual` arguments: by "name", by "place", or not at all."""
     try:
-        parameters = inspect.signature(method).parameters
+        parameters = signature_of(method).parameters
     except ValueError:  # A method written in C need not say.
         return None
     if "situation" in parameters and parameters["situation"].kind is not inspect.Parameter.POSITIONAL_ONLY:

@@ -45,7 +45,7 @@ def find_gnubg() -> str:
     return program
 
 
-def _stop(owner: int, janitor: "subprocess.Popen[bytes]", process: "subprocess.Popen[bytes]") -> None:
+def _stop(owner: int, janitor: subprocess.Popen[bytes], process: subprocess.Popen[bytes]) -> None:
     """A forked child leaves its parent's gnubg alone. It holds the janitor's pipe open, so the parent sends a line."""
     if os.getpid() == owner:
         with suppress(OSError):
@@ -85,7 +85,7 @@ class Connection:
         raise AgentError(f"{program} did not start")
 
     @staticmethod
-    def _start(command: list[str], home: str) -> "subprocess.Popen[bytes]":
+    def _start(command: list[str], home: str) -> subprocess.Popen[bytes]:
         quiet = subprocess.DEVNULL
         environment = os.environ | {"HOME": home, "USERPROFILE": home, "LC_ALL": "C"}
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment, **SHIELDED)

@@ -47,7 +47,7 @@ class Probabilities(NamedTuple):
     lose_backgammon: float
 
     @classmethod
-    def from_chances(cls, chances: Sequence[float]) -> "Probabilities":
+    def from_chances(cls, chances: Sequence[float]) -> Probabilities:
         """From a network's outputs, which are separate estimates and need not quite agree."""
         win = _within((chances[0] + 1 - chances[1]) / 2, 1.0)
         gammon, lose_gammon = _within(chances[2], win), _within(chances[3], 1 - win)
@@ -77,7 +77,7 @@ class CubeAnalysis(CubeDecision):
     exact: bool = False
 
     @classmethod
-    def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> "CubeAnalysis":
+    def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> CubeAnalysis:
         held, taken, beavered = values[HELD], values[TAKEN], values[BEAVERED] if situation.may_beaver else None
         if situation.cube_is_live and 0 < situation.length <= situation.their_score + situation.cube:
             held = min(held, taken)  # A loss ends the match already, so any lead of waiting is only noise.
@@ -132,13 +132,13 @@ class NetworkAgent(CompiledAgent):
         return Search(self.brain, replies=NO_CUT if self.cuts == EXHAUSTIVE else REPLY_CUT)
 
     @cached_property
-    def without_rollouts(self) -> "NetworkAgent":
+    def without_rollouts(self) -> NetworkAgent:
         """The same agent, stopping at its lookahead."""
         plain = NetworkAgent(self.name, self.brain, self.plies, self.cuts)
         plain.search = self.search
         return plain
 
-    def with_plies(self, plies: int, rolls_out: bool = False) -> "NetworkAgent":
+    def with_plies(self, plies: int, rolls_out: bool = False) -> NetworkAgent:
         """The same network at another level."""
         return NetworkAgent(self.name, self.brain, plies, self.cuts, rolls_out)
 

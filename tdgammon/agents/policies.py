@@ -1,6 +1,5 @@
 """A policy that was trained in an environment, a hop at a time, as an agent."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
@@ -8,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from tdgammon.agents.base import Agent, CubeDecision
+from tdgammon.agents.custom import signature_of
 from tdgammon.agents.functions import BatchedFunction, is_module
 from tdgammon.agents.network import root_of
 from tdgammon.engine import records
@@ -26,8 +26,8 @@ def _predict(model: Any, observations: Array, masks: Array) -> Any:
 
 def _takes_masks(function: Callable[..., Any]) -> bool:
     try:
-        inspect.signature(function.forward if is_module(function) else function).bind(None)  # type: ignore[attr-defined]
-    except (TypeError, ValueError):
+        signature_of(function.forward if is_module(function) else function).bind(None)  # type: ignore[attr-defined]
+    except TypeError, ValueError:
         return True
     return False
 
@@ -47,7 +47,7 @@ class PolicyAgent(Agent):
     ) -> None:
         super().__init__(name)
         if hasattr(policy, "predict") and hasattr(policy, "observation_space"):
-            if "action_masks" not in inspect.signature(policy.predict).parameters:
+            if "action_masks" not in signature_of(policy.predict).parameters:
                 raise AgentError(
                     f"{type(policy).__name__} cannot be told which actions are legal: "
                     "use MaskablePPO, or give a function that returns a score for each action"

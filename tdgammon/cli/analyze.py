@@ -64,7 +64,7 @@ def analyze(
     is_folder = files != paths
     worst = worst if worst is not None else 0 if is_folder and not json else WORST
 
-    def reports() -> "Iterator[tuple[Path, Report]]":
+    def reports() -> Iterator[tuple[Path, Report]]:
         for file, report in results:
             bar.update()
             if isinstance(report, Exception):

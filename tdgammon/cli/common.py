@@ -54,7 +54,7 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def progress_bar(total: float | None, unit: str, **options: Any) -> "tqdm[Any]":
+def progress_bar(total: float | None, unit: str, **options: Any) -> tqdm[Any]:
     """A bar on standard error that appears only if the wait is long enough to notice."""
     from tqdm import tqdm
 
@@ -64,7 +64,7 @@ def progress_bar(total: float | None, unit: str, **options: Any) -> "tqdm[Any]":
     )
 
 
-def print_past(bar: "tqdm[Any]", text: str, file: TextIO) -> None:
+def print_past(bar: tqdm[Any], text: str, file: TextIO) -> None:
     """Print without mangling the bar, which draws itself again on its next update."""
     if bar.format_dict["elapsed"] > _BAR_DELAY:
         bar.clear()

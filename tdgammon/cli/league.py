@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 8
 
 
-def _standings(result: "LeagueResult") -> str:
+def _standings(result: LeagueResult) -> str:
     """Each agent's ratings and, in a small league, its result against each of the others by their places."""
     is_match, against = bool(result.pairings[0].match_length), dict[tuple[str, str], str]()
     for each in result.pairings:

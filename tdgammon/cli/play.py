@@ -21,7 +21,7 @@ _OUR_AGENTS = re.compile(
 )
 
 
-def _resumed(path: Path, vs: str | None) -> "Match":
+def _resumed(path: Path, vs: str | None) -> Match:
     from tdgammon.formats.matches import read_match
 
     match = read_match(path)
@@ -34,7 +34,7 @@ def _resumed(path: Path, vs: str | None) -> "Match":
     return match
 
 
-def _from_position(pasted: str, rules: "Match") -> "Match":
+def _from_position(pasted: str, rules: Match) -> Match:
     """Options that give rules take the place of the ID's own. You sit wherever the next decision is."""
     from tdgammon.commands.positions import read_position
     from tdgammon.game.match import match_from
@@ -48,7 +48,7 @@ def _from_position(pasted: str, rules: "Match") -> "Match":
     return match_from(state, rules.names)
 
 
-def _games(match: "Match", asked: int | None) -> int:
+def _games(match: Match, asked: int | None) -> int:
     """How many games a money session runs to. One that is resumed after its last game gets another."""
     saved = match.tags.get("Games", "")
     games = asked or (int(saved) if re.fullmatch("[0-9]{1,4}", saved) else 1)

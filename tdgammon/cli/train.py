@@ -80,7 +80,7 @@ def train(
         progress_bar(1, "run", bar_format=SHARE_BAR) as bar,
     ):
 
-        def watch(settings: "Settings", progress: "Progress") -> None:
+        def watch(settings: Settings, progress: Progress) -> None:
             score = progress.log[-1].get("points_per_game")
             note = "" if score is None else f", {score:+.2f} against pubeval"
             bar.set_description_str(f"{progress.games:,} games{note}", refresh=False)

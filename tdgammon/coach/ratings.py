@@ -57,7 +57,7 @@ class PlayerReport:
         tally.loss += more.loss
 
     @classmethod
-    def total(cls, name: str, reports: Iterable["PlayerReport"]) -> "PlayerReport":
+    def total(cls, name: str, reports: Iterable[PlayerReport]) -> PlayerReport:
         """The decisions of them all. Luck and cost are left out, since matches and money have no unit in common."""
         total = cls(name)
         for report in reports:
@@ -72,8 +72,8 @@ class PlayerReport:
         return [self.blunders, *(figure for tally in self.topics.values() for figure in astuple(tally))]
 
     @classmethod
-    def from_figures(cls, name: str, figures: Sequence[float]) -> "PlayerReport":
-        tallies = map(Tally, map(int, figures[1::3]), map(int, figures[2::3]), figures[3::3])
+    def from_figures(cls, name: str, figures: Sequence[float]) -> PlayerReport:
+        tallies = map(Tally, map(int, figures[1::3]), map(int, figures[2::3]), figures[3::3], strict=True)
         return cls(name, dict(zip(TOPICS, tallies, strict=True)), int(figures[0]))
 
     @property

@@ -45,7 +45,7 @@ class _Shape(NamedTuple):
     buried: int
 
     @classmethod
-    def after(cls, play: Play) -> "_Shape":
+    def after(cls, play: Play) -> _Shape:
         result = play.result
         mine = result.theirs
         runs = groupby(mine[point] > 1 for point in range(1, BAR))

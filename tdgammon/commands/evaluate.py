@@ -52,7 +52,7 @@ def evaluations(
     # All are loaded first, so that a mistyped name stops the run before any time is spent.
     loaded = [as_agent(each) for each in (*agents, vs)]
     *players, opponent = loaded
-    *sent, sent_opponent = map(for_shipping, (*agents, vs), loaded) if ray else loaded
+    *sent, sent_opponent = map(for_shipping, (*agents, vs), loaded, strict=True) if ray else loaded
     with ExitStack() as stack:
         workers, write = stack.enter_context(open_workers(threads, ray)), stack.enter_context(writing_games(results))
         bar = stack.enter_context(progress(total=total, unit="matches" if options.get("match_length") else "games"))

@@ -3,15 +3,13 @@
 They are cumulative, so a gammon counts as a win too. Stakes are a like vector of what each lane is worth.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from tdgammon.game.board import FAR_SIDE, OFF, Board, in_contact, mine, turned
 from tdgammon.jit import inline
 from tdgammon.vectors import Vector, lane, lane_numbers, load, swap, total, where, zeros
 
-Chances: TypeAlias = Vector
+type Chances = Vector
 
 CHANCE_LANES = 8
 WIN, LOSE, WIN_GAMMON, LOSE_GAMMON, WIN_BACKGAMMON, LOSE_BACKGAMMON = range(6)

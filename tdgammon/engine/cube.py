@@ -5,8 +5,6 @@ doubled this turn. The model blends two simple games: one where the cube is dead
 smoothly, so that every double comes exactly at the opponent's take point.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from tdgammon.engine.chances import (
@@ -25,7 +23,7 @@ from tdgammon.game.board import CHECKERS, OFF, THEIRS, Board, both_home, in_cont
 from tdgammon.jit import helper, inline
 from tdgammon.vectors import Array, Vector, lane, lane_numbers, larger, load, pick, smaller, swap, total, where
 
-Values: TypeAlias = Vector
+type Values = Vector
 
 # What `price_chances` notes of each state: the two games' equities, and how far the take and cash points are.
 DEAD, LIVE, TO_TAKE_POINT, TO_CASH_POINT = range(4)

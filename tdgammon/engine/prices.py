@@ -7,7 +7,7 @@ level above doubles it. All prices are scaled so that a single game at level 0 i
 import hashlib
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +54,7 @@ PRICES = np.dtype(
     ],
     align=True,
 )
-Prices: TypeAlias = Any
+type Prices = Any
 
 
 def result_values(situation: Situation, cube: int) -> list[float]:

@@ -52,7 +52,7 @@ class Boards(NamedTuple):
     sides: Array
     prices: Array
 
-    def subset(self, rows: Array | slice) -> "Boards":
+    def subset(self, rows: Array | slice) -> Boards:
         return Boards(self.boards[rows], self.sides[rows], self.prices)
 
 
@@ -78,7 +78,7 @@ def mean_over_rolls(values: Array) -> Array:
 class _Steps:
     """One thread's leaves, and the kernels bound to its working space."""
 
-    def __init__(self, search: "Search") -> None:
+    def __init__(self, search: Search) -> None:
         scorer, cube = new_scorer(search.brain, sharing=search.weights), new_learned_cube(search.brain.cube)
         self.leaves = leaves = new_leaves()
         self.first_board, self.first_values = leaves.boards[0].data.cast("B"), leaves.values[0]

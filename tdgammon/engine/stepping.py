@@ -3,7 +3,7 @@
 One is a `GAME` record, and a batch is an array of them. Kernels that take `rows` touch only those records.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +54,7 @@ GAME = np.dtype(
     ],
     align=True,
 )
-GameRecord: TypeAlias = Any
+type GameRecord = Any
 
 
 @inline

@@ -26,7 +26,7 @@ def _numbers(value: Any) -> Array:
     """`tolist` reads the arrays of PyTorch and JAX too, on any device."""
     try:
         return np.array(value.tolist() if hasattr(value, "tolist") else value, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"weights are arrays of numbers, not {value!r:.40}") from None
 
 

@@ -62,7 +62,7 @@ def _value(name: str, value: object) -> object:
     read, wanted = _READERS[name]
     try:
         return read(value)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise SettingError(f"{name} takes {wanted}, not {value!r}") from None
 
 

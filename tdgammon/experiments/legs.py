@@ -95,7 +95,7 @@ def train_all(runs: list[Path], workers: Workers, tensorboard: bool, report: Rep
                 results = workers.map(partial(_train_here, options, stop, report), runs, cores)
             else:
                 legs = (_Leg((run / RESUME).read_bytes(), SAVES_A_LEG, options) for run in runs)
-                results = map(_bring_home, runs, workers.map(_train_elsewhere, legs, cores, stop))
+                results = map(_bring_home, runs, workers.map(_train_elsewhere, legs, cores, stop), strict=True)
             left = []
             for _, run in zip(results, runs, strict=True):
                 report(run, share := share_done(run))

@@ -18,7 +18,7 @@ _ANSWERS = ("take", "drop", "beaver")
 
 def _likelier_view(board: Position, before: Position) -> Position:
     """A board from whichever side makes it most like the one before it."""
-    return min(board, board.turned(), key=lambda view: sum(map(abs, map(sub, view.board, before.board))))
+    return min(board, board.turned(), key=lambda view: sum(map(abs, map(sub, view.board, before.board, strict=True))))
 
 
 class _GameReplay:

@@ -48,7 +48,7 @@ class GameRecord:
     entries: list[Entry] = field(default_factory=list)
     result: Result | None = None
 
-    def swapped(self) -> "GameRecord":
+    def swapped(self) -> GameRecord:
         """The same game, for a file in which the players have changed columns."""
 
         def other(player: int | None) -> int | None:

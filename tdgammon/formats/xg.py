@@ -91,7 +91,7 @@ def read_xg(content: bytes) -> Transcript:
         (kind, header), *records = read_records(content)
     except MatchFileError:
         raise
-    except (ValueError, IndexError, struct.error, zlib.error):
+    except ValueError, IndexError, struct.error, zlib.error:
         raise MatchFileError("the .xg file is damaged or cut short") from None
     games: list[list[tuple[str, Record]]] = []
     for name, record in records:

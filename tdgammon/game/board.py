@@ -4,8 +4,6 @@ Slots 0 to 25 count the mover's checkers and slots 32 to 57 the opponent's, each
 numbering: 0 is off, 1 to 24 are the points and 25 is the bar. In a mask, bit p stands for point p.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from tdgammon.jit import inline
@@ -25,7 +23,7 @@ from tdgammon.vectors import (
     widened,
 )
 
-Board: TypeAlias = Vector
+type Board = Vector
 
 CHECKERS = 15
 OFF = 0

@@ -80,7 +80,7 @@ def read_routes(text: str) -> tuple[Route, ...]:
         try:
             route = tuple([_PLACES[place] for place in places.split("/")])
             routes += [route] * ("", "1", "2", "3", "4").index(repeats or "1")
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise UnreadablePlayError(
                 f"cannot read {text.strip()!r}: write from/to for each checker, such as 8/5 6/5, bar/22 or 6/off"
             ) from None

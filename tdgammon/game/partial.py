@@ -67,7 +67,7 @@ class PartialPlay:
         targets = {source: max(source - die, OFF) for source in range(BAR, OFF, -1) if mask >> source & 1}
         return [Hop(source, to, die, to != OFF and theirs[BAR - to] == 1) for source, to in targets.items()]
 
-    def _onward(self, source: int | None = None) -> Iterator["PartialPlay"]:
+    def _onward(self, source: int | None = None) -> Iterator[PartialPlay]:
         for die in () if self.play or self.board.is_over else dict.fromkeys(self.dice_left):
             for hop in self._hops_of(die):
                 if source in (None, hop.source):
@@ -80,32 +80,32 @@ class PartialPlay:
     def next_hops(self) -> list[Hop]:
         return [onward.hops[-1] for onward in self._onward()]
 
-    def _journeys(self, source: int) -> Iterator["PartialPlay"]:
+    def _journeys(self, source: int) -> Iterator[PartialPlay]:
         for onward in self._onward(source):
             yield onward
             if (target := onward.hops[-1].target) != OFF:
                 yield from onward._journeys(target)
 
-    def landings(self, source: int) -> dict[int, "PartialPlay"]:
+    def landings(self, source: int) -> dict[int, PartialPlay]:
         """Wherever a checker can go, by one die or several. It hits on the way only if every route must."""
         found: dict[int, PartialPlay] = {}
         for way in sorted(self._journeys(source), key=lambda way: (way.board.theirs[BAR], len(way.hops))):
             found.setdefault(way.hops[-1].target, way)
         return found
 
-    def moved(self, source: int, target: int) -> "PartialPlay":
+    def moved(self, source: int, target: int) -> PartialPlay:
         """With one checker moved to one of its `landings`."""
         if not (way := self.landings(source).get(target)):
             raise IllegalPlayError(f"no legal play goes on from {source} to {target}")
         return way
 
-    def hopped(self, source: int, die: int) -> "PartialPlay":
+    def hopped(self, source: int, die: int) -> PartialPlay:
         """With one checker moved by this very die, which matters where either would bear it off."""
         if not (way := next((way for way in self._onward(source) if way.hops[-1].die == die), None)):
             raise IllegalPlayError(f"no legal play goes on from {source} with a {die}")
         return way
 
-    def typed(self, text: str) -> "PartialPlay":
+    def typed(self, text: str) -> PartialPlay:
         """With the moves that this notation describes."""
         partial = self
         for route in sorted(read_routes(text), reverse=True):

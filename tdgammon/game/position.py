@@ -37,7 +37,7 @@ def check_dice(dice: Sequence[int]) -> Dice:
     """The dice as two plain ints from 1 to 6."""
     try:
         return _ROLLS[tuple(dice)]  # type: ignore[index]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise PositionError(f"dice are two numbers from 1 to 6, such as (3, 1), not {dice!r}") from None
 
 
@@ -53,11 +53,11 @@ class _Makers:
     """Compiled or loaded when first used."""
 
     @cached_property
-    def plays(self) -> Callable[..., list["Play"]]:
+    def plays(self) -> Callable[..., list[Play]]:
         return unchecked(_list_plays, _scratch.plays, *[AnyObject()] * 3, 1, 1)
 
     @cached_property
-    def position(self) -> Callable[..., "Position | int"]:
+    def position(self) -> Callable[..., Position | int]:
         return unchecked(_position_from, AnyObject(), AnyObject())
 
     @cached_property
@@ -139,11 +139,11 @@ class Position:
             raise PositionError(f"impossible position: a side's checkers do not add up to {CHECKERS}")
 
     @classmethod
-    def start(cls) -> "Position":
+    def start(cls) -> Position:
         return trusted_position(START.tobytes())
 
     @classmethod
-    def from_counts(cls, mine: Mapping[int, int], theirs: Mapping[int, int]) -> "Position":
+    def from_counts(cls, mine: Mapping[int, int], theirs: Mapping[int, int]) -> Position:
         """From {point: checkers} for each side, in that side's own numbering. 25 is the bar; the rest are off."""
         for point, count in (*mine.items(), *theirs.items()):
             if point not in range(1, BAR + 1) or count not in range(CHECKERS + 1):
@@ -156,11 +156,11 @@ class Position:
         return trusted_position(counts.tobytes())
 
     @staticmethod
-    def from_id(text: str) -> "Position":
+    def from_id(text: str) -> Position:
         """From a GNU Backgammon Position ID."""
         try:
             found = _make.position(Position, text.strip())
-        except (AttributeError, TypeError, UnicodeError):
+        except AttributeError, TypeError, UnicodeError:
             found = UNREADABLE
         if found.__class__ is Position:
             return found  # type: ignore[return-value]
@@ -208,7 +208,7 @@ class Position:
         """What the side on roll has won, without the cube: 0 during play, and -1, -2 or -3 after losing."""
         return _points_won(self._board) - _points_won(self.turned()._board) if self.is_over else 0
 
-    def turned(self) -> "Position":
+    def turned(self) -> Position:
         """The same checkers with the other side on roll."""
         return trusted_position(self._board[THEIRS:] + self._board[:THEIRS])
 
@@ -223,18 +223,18 @@ class Position:
         first, last = _find_plays(_scratch.plays, self.check_unfinished(), die, other_die)
         return slice(first, last)
 
-    def legal_plays(self, dice: Sequence[int]) -> list["Play"]:
+    def legal_plays(self, dice: Sequence[int]) -> list[Play]:
         """One play per distinct result. A blocked player has one, with no hops."""
         try:  # Here a call to a check would be a tenth of the time.
             die, other_die = _ROLLS[dice]  # type: ignore[index]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             die, other_die = check_dice(dice)
         plays = _make.plays(_scratch.address, Play, self, self._board, die, other_die)
         if not plays:
             self.check_unfinished()
         return plays
 
-    def parse_play(self, text: str, dice: Sequence[int]) -> "Play":
+    def parse_play(self, text: str, dice: Sequence[int]) -> Play:
         """The legal play that this notation describes, such as `8/5 6/5` or `bar/22* 13/10(2)`."""
         rows, routes = self._find(dice), read_routes(text)
         wanted = list(self._board[: BAR + 1])

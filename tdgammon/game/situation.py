@@ -56,12 +56,12 @@ class Situation:
         plain["jacoby"], plain["beavers"] = bool(self.jacoby) and not length, bool(self.beavers) and not length
         vars(self).update(plain)
 
-    def turned(self) -> "Situation":
+    def turned(self) -> Situation:
         """The same situation for the other side."""
         owner = {Owner.ME: Owner.THEM, Owner.THEM: Owner.ME}.get(self.owner, self.owner)
         return replace(self, owner=owner, my_score=self.their_score, their_score=self.my_score)
 
-    def doubled(self) -> "Situation":
+    def doubled(self) -> Situation:
         """The situation once the other side has taken the cube, or has beavered it after taking."""
         return replace(self, cube=2 * self.cube, owner=Owner.THEM)
 

@@ -51,7 +51,7 @@ class State(NamedTuple):
     situations: tuple[Situation, Situation]
     dice: Dice | None = None
     redoubles: int = 0  # The beavers and raccoons that have answered a pending double.
-    resignation: "tuple[Action, State] | None" = None  # The offer, and where a refusal leads back to.
+    resignation: tuple[Action, State] | None = None  # The offer, and where a refusal leads back to.
     winner: int | None = None
     points: int = 0
 
@@ -85,7 +85,7 @@ class State(NamedTuple):
         """The points for a single game (1), a gammon (2) or a backgammon (3)."""
         return self.situation.cube * (loss if self.situation.gammons_count else 1)
 
-    def after(self, action: Action) -> "State":
+    def after(self, action: Action) -> State:
         """The next moment. Raises `IllegalPlayError` with the reason if the rules forbid the action."""
         self.check(action)
         kind, player = action.kind, action.player
@@ -144,14 +144,14 @@ class State(NamedTuple):
             raise IllegalPlayError("the opening roll cannot be a tie")
         return dice
 
-    def _after_play(self, play: Play | None) -> "State":
+    def _after_play(self, play: Play | None) -> State:
         assert self.dice
         if not (isinstance(play, Play) and play.position == self.position and play.is_legal(self.dice)):
             raise IllegalPlayError(f"{play} is not a legal play of {roll_text(self.dice)} in {self.position.id}")
         state = State(Phase.ROLL, 1 - self.turn, play.result, self.situations)
         return state._won(self.turn, self.worth(-state.position.points)) if state.position.is_over else state
 
-    def _won(self, winner: int, points: int) -> "State":
+    def _won(self, winner: int, points: int) -> State:
         return self._replace(phase=Phase.OVER, resignation=None, winner=winner, points=points)
 
 

@@ -107,7 +107,7 @@ def picture(columns: int | Sequence[str] = 1, rows: int = 1, size: tuple[float, 
     show(Picture(png(figure)))
 
 
-def progress(description: str, games: Iterable[Any] | None = None, total: int | None = None) -> "tqdm[Any]":
+def progress(description: str, games: Iterable[Any] | None = None, total: int | None = None) -> tqdm[Any]:
     """A bar that counts games."""
     # A notebook paints standard error red.
     file = sys.stderr if _current.get() else sys.stdout

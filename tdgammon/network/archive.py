@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO, TypeVar, get_type_hints
+from typing import Any, BinaryIO, get_type_hints
 
 import numpy as np
 from numpy.lib import format as npy
@@ -23,7 +23,6 @@ MAX_UNPACKED_BYTES = 64 * 2**20
 _PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 Metadata = dict[str, Any]
-Record = TypeVar("Record")
 
 
 class _Entries(dict[str, Any]):
@@ -68,7 +67,7 @@ def of_kind(kind: type, value: Any) -> Any:
     return value
 
 
-def record(kind: type[Record], values: Any) -> Record:
+def record[Record](kind: type[Record], values: Any) -> Record:
     """A dataclass from the part of the metadata that has its fields."""
     if odd := of_kind(dict, values).keys() ^ get_type_hints(kind).keys():
         raise ValueError(f"its {kind.__name__.lower()} should {'not ' * (min(odd) in values)}have {min(odd)!r}")
@@ -98,7 +97,7 @@ def _read_array(content: bytes) -> Array:
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     try:
         shape, fortran_order, dtype = read_header(file)
-    except (SyntaxError, TokenError, TypeError):
+    except SyntaxError, TokenError, TypeError:
         raise ValueError("an array's header is damaged") from None
     if dtype.hasobject:
         raise ValueError("it holds pickled objects, which are never loaded (allow_pickle is off)")

@@ -56,7 +56,7 @@ class Network:
             for inputs, outputs, _, stride, start, _ in self.layers.shape.tolist()
         ]
 
-    def randomize(self, random: np.random.Generator, gain: float = 1.0) -> "Network":
+    def randomize(self, random: np.random.Generator, gain: float = 1.0) -> Network:
         """Draw each weight with deviation `gain` / √inputs, and zero the biases."""
         for matrix in self.matrices():
             matrix[:-1] = random.normal(0, gain / np.sqrt(len(matrix) - 1), matrix[:-1].shape)
@@ -73,12 +73,12 @@ class Network:
                 largest = np.max([largest, sums.max(), sizes.max()])
         return float(largest)
 
-    def copy(self) -> "Network":
+    def copy(self) -> Network:
         twin = Network(self.sizes, self.units)
         twin.layers.weights[:] = self.layers.weights
         return twin
 
-    def grow_from(self, smaller: "Network") -> None:
+    def grow_from(self, smaller: Network) -> None:
         """Take on the function of a network with no more units in any layer. New units keep their incoming weights."""
         if smaller.sizes[-1] != self.sizes[-1] or any(a > b for a, b in zip(smaller.sizes, self.sizes, strict=True)):
             raise SettingError(f"a network of shape {smaller.sizes} cannot grow into one of shape {self.sizes}")

@@ -3,7 +3,7 @@
 So each operation takes a list of the active inputs, `indices` and their `amounts`, and touches only those rows.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from tdgammon.vectors import (
 
 # Where a layer lies in the flat array of weights. Row `inputs` holds the biases; `width` is `outputs`, padded.
 LAYER = np.dtype([(name, np.int64) for name in ("inputs", "outputs", "width", "stride", "start", "unit")])
-Layer: TypeAlias = Any
+type Layer = Any
 
 # Columns taken at once: as many as stay in registers.
 WIDE = 8 * REGISTER_LANES

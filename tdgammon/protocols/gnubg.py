@@ -48,7 +48,7 @@ class ExternalPlayer:
 
 
 class _Connection(StreamRequestHandler):
-    server: "Server"
+    server: Server
     disable_nagle_algorithm = True
 
     def handle(self) -> None:

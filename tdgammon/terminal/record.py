@@ -25,7 +25,7 @@ class Record:
     asked_for: bool = True
 
     @classmethod
-    def create(cls, path: Path) -> "Record":
+    def create(cls, path: Path) -> Record:
         if path.exists():
             raise MatchFileError(f"{path} already exists: choose another name, or continue it with --resume")
         if path.suffix.lower() in (".xg", ".xgp", ".bgf"):
@@ -35,13 +35,13 @@ class Record:
         return cls(path)
 
     @classmethod
-    def unasked(cls) -> "Record":
+    def unasked(cls) -> Record:
         """A new file in the user's data folder."""
         name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.mat"
         return cls(platformdirs.user_data_path("tdgammon", appauthor=False) / "played" / name, asked_for=False)
 
     @classmethod
-    def reopen(cls, path: Path, match: Match) -> "Record":
+    def reopen(cls, path: Path, match: Match) -> Record:
         if match.tags.get("Site") != OUR_SITE:
             raise MatchFileError(f"{path} is another program's file, so it stays as it is: add --save NEW_FILE")
         if match.notes:

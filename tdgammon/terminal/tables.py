@@ -59,7 +59,7 @@ def rollout_table(plays: Sequence[RolledPlay]) -> str:
 
 def cube_table(decision: CubeAnalysis, situation: Situation, intervals: Sequence[float | None] = (None, None)) -> str:
     chances = table(_CHANCES, [_chances(decision.probabilities)], left=0)
-    held, taken = map(plus_minus, (decision.no_double, decision.double_take), intervals)
+    held, taken = map(plus_minus, (decision.no_double, decision.double_take), intervals, strict=True)
     if not situation.cube_is_live:
         return f"{chances}\n\nEquity {held}. There is no double to make: {why_no_double(situation)}."
     rows = [("No double", held), ("Double, take", taken), ("Double, pass", plus_minus(1, None))]

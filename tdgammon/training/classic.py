@@ -47,7 +47,7 @@ class ClassicRecipe(NamedTuple):
     tuned_init: bool = True
 
     @classmethod
-    def of(cls, settings: Settings) -> "ClassicRecipe":
+    def of(cls, settings: Settings) -> ClassicRecipe:
         if settings.preset == "classic":
             return cls()
         return cls(
@@ -55,7 +55,7 @@ class ClassicRecipe(NamedTuple):
         )
 
     @classmethod
-    def of_first_release(cls, settings: Settings) -> "ClassicRecipe":
+    def of_first_release(cls, settings: Settings) -> ClassicRecipe:
         """For a run that saved no recipe."""
         return cls(learners=settings.threads, games_per_round=max(250, 25 * settings.threads))
 

@@ -83,7 +83,7 @@ class ExpertRecipe(NamedTuple):
     cube_starts: StartShares = VARIED_STARTS
 
     @classmethod
-    def of(cls, settings: Settings) -> "ExpertRecipe":
+    def of(cls, settings: Settings) -> ExpertRecipe:
         first = cls.of_first_release(settings)
         return first._replace(
             shards=SHARDS,
@@ -93,7 +93,7 @@ class ExpertRecipe(NamedTuple):
         )
 
     @classmethod
-    def of_first_release(cls, settings: Settings) -> "ExpertRecipe":
+    def of_first_release(cls, settings: Settings) -> ExpertRecipe:
         """For a run that saved no recipe."""
         # A network that starts out trained changes slowly, so its targets keep for longer.
         fresh_share = 1 / 6 if settings.start else 1 / 32

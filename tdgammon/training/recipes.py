@@ -4,13 +4,11 @@ Recipes are named tuples of numbers, flags and other such tuples. A change of al
 new `version`, and the trainer either keeps the earlier versions working or refuses them.
 """
 
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import numpy as np
 
 from tdgammon.errors import SettingError, check_real, check_whole
-
-Recipe = TypeVar("Recipe")
 
 _LARGEST = 10**10
 
@@ -34,7 +32,7 @@ def recipe_to_json(recipe: Any) -> Any:
     return recipe
 
 
-def recipe_from_json(kind: type[Recipe], saved: Any) -> Recipe:
+def recipe_from_json[Recipe](kind: type[Recipe], saved: Any) -> Recipe:
     """Read a recipe and check it. A missing field takes its default, so a new one must default to the old way."""
     if not isinstance(saved, dict):
         raise ValueError(f"its recipe has {saved!r:.40} in place of a table")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -31,8 +31,6 @@ LOG_COLUMNS = ("games", "training_seconds", "evaluation_games", *SCORES, "td_err
 # These came after the first release, and their defaults mean what it did.
 _LATER_FIELDS = ("cube_share", "evaluations", "tensorboard", "td_squares", "td_turns")
 
-Record = TypeVar("Record", "Progress", Settings)
-
 
 @dataclass
 class Progress:
@@ -46,7 +44,7 @@ class Progress:
     td_squares: float = 0.0
     td_turns: float = 0.0
 
-    def checked(self) -> "Progress":
+    def checked(self) -> Progress:
         """This, if it is fit to carry on from after being read from a file."""
         check_whole("games", self.games, 0, MAX_GAMES)
         for seconds in self.seconds, self.cpu_seconds:
@@ -60,7 +58,7 @@ class Progress:
         return self
 
 
-def _read_record(kind: type[Record], saved: Any) -> Record:
+def _read_record[Record: (Progress, Settings)](kind: type[Record], saved: Any) -> Record:
     defaults = {each.name: each.default for each in fields(kind) if each.name in _LATER_FIELDS}
     return record(kind, defaults | of_kind(dict, saved))
 
@@ -104,7 +102,7 @@ class RunFolder:
         self.release()
 
     @classmethod
-    def create(cls, path: Path | None, preset: str) -> "RunFolder":
+    def create(cls, path: Path | None, preset: str) -> RunFolder:
         """Claim an empty folder, by default a numbered one."""
         path = path or numbered_folder(preset)
         path.mkdir(parents=True, exist_ok=True)
@@ -122,7 +120,7 @@ class RunFolder:
         raise SettingError(f"{path} is not empty: {hint}")
 
     @classmethod
-    def open(cls, path: Path) -> "RunFolder":
+    def open(cls, path: Path) -> RunFolder:
         if not (path / RESUME).is_file():
             raise SettingError(f"{path} is not a run folder: it has no {RESUME}")
         return cls(path)

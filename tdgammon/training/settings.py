@@ -52,7 +52,7 @@ class Settings:
     tensorboard: bool = False
 
     @classmethod
-    def of(cls, preset: str = "classic", **changes: Any) -> "Settings":
+    def of(cls, preset: str = "classic", **changes: Any) -> Settings:
         """A preset with some values changed. None keeps the preset's, and `minutes` alone lifts its limit on games."""
         given = {name: value for name, value in changes.items() if value is not None}
         defaults = PRESETS[check_choice("preset", preset, PRESETS)] | {

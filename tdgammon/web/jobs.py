@@ -62,7 +62,7 @@ class Job:
             while True:
                 try:
                     news, self.problem = self._pipe.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     break
                 self.news = news or self.news
         self._process.join()

@@ -89,7 +89,7 @@ print(f"{len(train)} races to train on, {len(dev)} to develop with, and {len(tes
 
 # %%
 class Table(ClassifierMixin, BaseEstimator):
-    def fit(self, x: NDArray, y: NDArray) -> "Table":
+    def fit(self, x: NDArray, y: NDArray) -> Table:
         self.seen_, self.usual_ = dict(zip(map(tuple, x), y, strict=True)), round(y.mean())
         return self
 

@@ -113,7 +113,12 @@ results = [evaluate(player, "pubeval", TEST_GAMES, seed=seed + 1) for player in 
 points, errors = [r.points_per_game for r in results], [r.points_per_game_ci95 or 0 for r in results]
 wins = [percent(r.win_rate, r.win_rate_ci95) for r in results]
 print(f"Against pubeval over {TEST_GAMES:,} games, after {games:,} of self-play (95% intervals):")
-print(table(("Network", "Points a game", "Wins"), zip(players, map(plus_minus, points, errors), wins, strict=True)))
+print(
+    table(
+        ("Network", "Points a game", "Wins"),
+        zip(players, map(plus_minus, points, errors, strict=True), wins, strict=True),
+    )
+)
 with picture(size=(7, 2.3)) as axes:
     draw_scores(axes, list(players), points, errors, "Points a game against pubeval")
 

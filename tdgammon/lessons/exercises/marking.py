@@ -48,7 +48,7 @@ def numbers(result: Any, shape: tuple[int, ...] | None) -> Array:
     """A result as an array of this shape, or of any."""
     try:
         array = np.asarray(result, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Wrong(
             f"It should return {_shape(shape) if shape is not None else 'numbers'}, not {result!r:.60}."
         ) from None
