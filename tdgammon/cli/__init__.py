@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+from errno import EINVAL
 from typing import Annotated
 
 import typer
@@ -104,4 +105,6 @@ def main() -> None:
         # Output that cannot be written would otherwise be tried again, and fail aloud, on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(1 if isinstance(error, BrokenPipeError) else f"Error: {place}{error.strerror or error}")
+        # On Windows, a pipe without a reader is an invalid argument.
+        is_unread = isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == EINVAL and not place)
+        sys.exit(1 if is_unread else f"Error: {place}{error.strerror or error}")
