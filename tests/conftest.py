@@ -33,10 +33,10 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, forks, lin
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or /dev/full")
 
 
-# Between them these reach every family of kernels, the cache and the command line, and they stay quick when checked.
+# Between them these reach every family of kernels, the library and the command line, and they stay quick when checked.
 BOUNDS = re.compile(
-    r"test_(rules|jit|rounded|encoding|search|endings|verdicts|network|envs|cache|cube)\.py|"
-    r"test_expert\.py::(?!test_the_expert_learns)|"
+    r"test_(rules|rounded|encoding|search|endings|verdicts|network|envs|cube)\.py|"
+    r"test_expert\.py::(?!test_the_expert_learns)|test_(library|jit)\.py|"
     r"textbook_rule|unusual_starts|seed_alone|game_loops_agree|missing_argument|keep_opening|foreign_check"
 )
 

@@ -106,7 +106,7 @@ def test_play_by_mouse_with_the_tutor_and_a_hint_and_resume_after_a_kill(visit, 
     server.kill()
     server.start()
     page.reload()
-    expect(page.locator(".sheet")).to_have_text(moves, use_inner_encoding="utf-8")
+    expect(page.locator(".sheet")).to_have_text(moves, use_inner_text=True)
     expect(checkers(page, 5)).to_have_count(2)
     press(page, "Take back")
     expect(checkers(page, 5)).to_have_count(0)

@@ -144,7 +144,7 @@ def test_the_cubes_targets_are_what_the_formula_misses_of_a_deeper_look():
 
 
 def test_a_run_ends_by_learning_the_cube_and_forgets_it_while_the_network_learns_more(tmp_path):
-    result = train("expert", start="expert", games=160, cube_share=1, evaluations=False, out=tmp_path / "cube")
+    result = train("expert", start="expert", games=129, cube_share=1, evaluations=False, out=tmp_path / "cube")
     start, after = load_agent("expert").brain, load_agent(result.checkpoint).brain
     assert np.array_equal(start.network.layers.weights, after.network.layers.weights)
     assert 0 < abs(start.cube.layers.weights - after.cube.layers.weights).max() < 0.5

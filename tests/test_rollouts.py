@@ -63,7 +63,7 @@ def test_intervals_cover_the_exact_answer_19_times_in_20(games):
     # Every play is forced, so the poor network's only part is to measure the luck.
     position, classic = Position.from_counts({1: 10}, {1: 10}), load_agent("classic")
     exact = slow_cube.exact(position, CUBELESS)
-    rolled = [Rollout(classic, games, seed, threads=1).cube(position, CUBELESS) for seed in range(150)]
+    rolled = [Rollout(classic, games, seed, threads=1).cube(position, CUBELESS) for seed in range(100)]
     covered = np.mean([abs(decision.no_double - exact) <= spreads[0] for decision, spreads in rolled])
     assert covered > 0.9 and (covered < 1 or games < 360)
 

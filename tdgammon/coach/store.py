@@ -48,7 +48,7 @@ class Store:
             raise StoreError(f"{self.path} has format version {version}, so it needs a newer tdgammon")
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, _SECONDS_TO_WAIT, isolation_level=None)
+        connection = sqlite3.connect(self.path, timeout=_SECONDS_TO_WAIT, isolation_level=None)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
         connection.row_factory = sqlite3.Row
         return connection
