@@ -1,6 +1,7 @@
 """The commands on an unkind machine: a full disk, closed streams, little memory, and Ctrl-C."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -129,7 +130,7 @@ def test_ctrl_c_ends_a_command_that_is_held_up_outside_python(command):
             assert process.stdout.readline() == b"begun\n"
             time.sleep(0.1)
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130 and b"Traceback" not in process.stderr.read()
+            assert process.wait(60) == 130 and not re.search(b"Traceback|Warning", process.stderr.read())
         finally:
             process.kill()
 

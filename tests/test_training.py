@@ -134,7 +134,9 @@ def test_a_run_that_cannot_be_followed_is_refused(tmp_path, part, changes, cause
 
 @pytest.mark.parametrize("options", [{"inputs": "features"}, {"inputs": "tactics"}, {"hidden": (24, 12)}])
 def test_other_shapes_learn(tmp_path, options):
-    assert evaluate(train(games=6000, out=tmp_path, evaluations=False, **options).checkpoint, "random", 400).win_rate > 0.9
+    assert (
+        evaluate(train(games=6000, out=tmp_path, evaluations=False, **options).checkpoint, "random", 400).win_rate > 0.9
+    )
 
 
 @pytest.mark.parametrize("stop", [pytest.param(signal.SIGINT, marks=posix), signal.SIGTERM])

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +59,7 @@ def progress_bar(total: float | None, unit: str, **options: Any) -> tqdm[Any]:
     """A bar on standard error that appears only if the wait is long enough to notice."""
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a second process would be started to watch over.
     refresh = 0.2 if sys.stderr.isatty() else 5
     return tqdm(
         total=total, unit=f" {unit}", delay=_BAR_DELAY, leave=False, mininterval=refresh, dynamic_ncols=True, **options
