@@ -15,7 +15,13 @@ import platformdirs
 
 def cache_folder() -> Path:
     """The folder for compiled kernels and computed tables. Deleting it is always safe."""
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "tdgammon"
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "tdgammon") if chosen else platformdirs.user_cache_path("tdgammon", appauthor=False)
+
+
+def data_folder() -> Path:
+    """The folder for a user's games and library, unless they name another."""
+    return platformdirs.user_data_path("tdgammon", appauthor=False)
 
 
 def _move_over(temporary: Path, path: Path, patience: float) -> None:

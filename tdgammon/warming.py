@@ -64,16 +64,15 @@ _JOBS = {"training": _training, "judging": _judging, "playing": _playing}
 def _mark(job: str) -> Path:
     """A file that says that the job is done. If it is wrong, that costs only time."""
     where = f"{package_stamps()}{sys.executable}{platform.node()}"
-    return cache_folder().absolute() / f"{job}-{hashlib.sha256(where.encode()).hexdigest()[:24]}"
+    return cache_folder() / f"{job}-{hashlib.sha256(where.encode()).hexdigest()[:24]}"
 
 
 def _start(job: str) -> subprocess.Popen[bytes] | None:
     with suppress(OSError):
         (mark := _mark(job)).parent.mkdir(parents=True, exist_ok=True)
         if not mark.exists() and os.access(mark.parent, os.W_OK):
-            command, quiet = [sys.executable, "-m", __name__, job, str(mark)], subprocess.DEVNULL
-            environment, beside = os.environ | {"NUMBA_CACHE_DIR": str(mark.parents[1])}, Path(__file__).parents[1]
-            return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd=beside, env=environment)
+            command, quiet = [sys.executable, "-P", "-m", __name__, job, str(mark)], subprocess.DEVNULL
+            return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
     return None
 
 

@@ -14,6 +14,7 @@ from tdgammon import load_agent
 from tdgammon.agents.gnubg import find_gnubg
 from tdgammon.checkpoint import load_checkpoint
 from tdgammon.errors import AgentError
+from tdgammon.files import cache_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 settings.register_profile("long", deadline=None, database=None, max_examples=30_000)
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder().parent))  # Or on Windows it would move with the data.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The workers fill the cores, and idle BLAS threads spin.
 os.environ["PYTHONIOENCODING"] = "utf-8"  # For the commands' pipes, which on Windows would have a code page.
 

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import pytest
 from conftest import COMMAND, linux, posix
+from platformdirs.macos import MacOS
+from platformdirs.windows import Windows
 
-from tdgammon import evaluate, load_agent, resume, train
+from tdgammon import evaluate, files, load_agent, resume, train
 from tdgammon.checkpoint import load_checkpoint
 from tdgammon.text import quoted
 
@@ -133,6 +135,13 @@ def test_ctrl_c_ends_a_command_that_is_held_up_outside_python(command):
             assert process.wait(60) == 130 and not re.search(b"Traceback|Warning", process.stderr.read())
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("system", [Windows, MacOS])
+def test_deleting_the_cache_never_takes_the_users_games(monkeypatch, system):
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setattr("platformdirs.PlatformDirs", system)
+    assert not files.data_folder().is_relative_to(files.cache_folder())
 
 
 @pytest.fixture

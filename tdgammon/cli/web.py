@@ -9,6 +9,7 @@ from typer import Option
 
 from tdgammon.cli.common import Judge
 from tdgammon.errors import SettingError
+from tdgammon.files import data_folder
 
 DEFAULT_PORT = 8642
 _LOOPBACK = "127.0.0.1"
@@ -39,13 +40,12 @@ def web(
     agent: Judge = "expert@best",
 ) -> None:
     """Play, review, study and watch it learn, in your browser."""
-    import platformdirs
     import uvicorn
 
     from tdgammon.web.app import create_app
 
     with _listen(port) as listener:
-        app = create_app(data or platformdirs.user_data_path("tdgammon", appauthor=False), runs, agent)
+        app = create_app(data or data_folder(), runs, agent)
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
         print(f"Open {address} in your browser. Ctrl-C stops it, and all is saved.", flush=True)
         if browser:

@@ -7,10 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from tdgammon.errors import MatchFileError
-from tdgammon.files import replacing
+from tdgammon.files import data_folder, replacing
 from tdgammon.formats.matches import match_text
 from tdgammon.formats.transcript import OUR_SITE
 from tdgammon.game.match import Match
@@ -38,7 +36,7 @@ class Record:
     def unasked(cls) -> Record:
         """A new file in the user's data folder."""
         name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}.mat"
-        return cls(platformdirs.user_data_path("tdgammon", appauthor=False) / "played" / name, asked_for=False)
+        return cls(data_folder() / "played" / name, asked_for=False)
 
     @classmethod
     def reopen(cls, path: Path, match: Match) -> Record:
