@@ -140,6 +140,7 @@ def test_ctrl_c_ends_a_command_that_is_held_up_outside_python(command):
 @pytest.mark.parametrize("system", [Windows, MacOS])
 def test_deleting_the_cache_never_takes_the_users_games(monkeypatch, system):
     monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", r"C:\Local")
     monkeypatch.setattr("platformdirs.PlatformDirs", system)
     assert not files.data_folder().is_relative_to(files.cache_folder())
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ def test_the_update_equals_the_textbook_rule_with_traces(lambda_):
 def test_the_command_learns_and_leaves_a_run(command):
     result = command.json("train", "--games", 30_000, "--threads", 2)
     folder = command.folder / "runs" / "classic-1"
-    assert (result["games"], result["checkpoint"]) == (30_000, "runs/classic-1/latest.npz")
+    assert (result["games"], result["checkpoint"]) == (30_000, str(Path("runs/classic-1/latest.npz")))
     assert result["points_per_game"] > 0 and result["training_seconds"] > 0
     rows = list(csv.DictReader((folder / "log.csv").open()))
     assert float(rows[0]["points_per_game"]) < -1 and rows[-1]["games"] == "30000"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from http.client import HTTPException
 
 import pytest
-from conftest import FIXTURES
+from conftest import FIXTURES, posix
 from serving import BLUNDERS, OPENING_31, Server, until
 
 from tdgammon import Position
@@ -110,6 +110,7 @@ def test_of_two_tabs_only_one_moves(server):
     assert [line["choice"] for line in server(address)["moves"] if not line["seat"]] == [plays[statuses.index(200)]]
 
 
+@posix
 def test_a_kill_loses_at_most_the_move_in_hand_and_no_review(tmp_path):
     server, rng = Server(tmp_path), random.Random(1)
     try:
