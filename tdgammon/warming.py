@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from tdgammon.files import cache_folder
@@ -28,18 +29,19 @@ def _training() -> None:
 
     trainer_update(as_network("classic").brain.network, [Position.start()], 1, 0, 0)
     evaluate("classic", games=2, threads=1)
+    import_module("matplotlib.font_manager")  # The first import on a machine reads all its fonts.
 
 
 def _judging() -> None:
-    from tdgammon.encoding.positions import encode_positions
-    from tdgammon.engine.bearoff import NO_TABLE
-    from tdgammon.engine.endings import new_endings
-    from tdgammon.engine.leaves import look_up, new_leaves
+    from tdgammon.engine.learned_cube import new_learned_cube
+    from tdgammon.engine.leaves import estimate, new_leaves
     from tdgammon.engine.prices import price_lists
+    from tdgammon.engine.scorer import NO_BRAIN, new_scorer
+    from tdgammon.engine.search import NO_LESSONS
     from tdgammon.game.situation import CUBELESS
 
-    encode_positions([], "tactics")
-    look_up(new_endings(NO_TABLE), new_leaves(), 0, price_lists(CUBELESS), 0, True)
+    scorer = new_scorer(NO_BRAIN, searches=True)
+    estimate(scorer, new_learned_cube(None), new_leaves(), 0, price_lists(CUBELESS), NO_LESSONS)
 
 
 def _playing() -> None:
@@ -51,6 +53,7 @@ def _playing() -> None:
     _judging()
     start = Position.from_id(Position.start().id)
     PartialPlay(start, (2, 1)).typed("13/11")
+    start.parse_play("13/10", (2, 1))
     assert start.in_contact and Position.from_counts({}, {1: 1}).points
 
     from tdgammon.agents import as_judge
@@ -58,7 +61,7 @@ def _playing() -> None:
     as_judge("expert@2").rank(start, (2, 1), MONEY_GAME)
 
 
-_JOBS = {"training": _training, "judging": _judging, "playing": _playing}
+JOBS = {"training": _training, "judging": _judging, "playing": _playing}
 
 
 def _mark(job: str) -> Path:
@@ -95,5 +98,5 @@ def compiling_ahead(job: str | None) -> Iterator[None]:
 
 if __name__ == "__main__":
     gc.disable()
-    _JOBS[sys.argv[1]]()
+    JOBS[sys.argv[1]]()
     Path(sys.argv[2]).touch()

@@ -8,6 +8,8 @@ import sys
 import pytest
 from conftest import ROOT
 
+from tdgammon import warming
+
 KERNEL = "from tdgammon.constant import VALUE\nfrom tdgammon.jit import kernel\n@kernel\ndef get(): return VALUE"
 TABLE = (
     "import numpy\nfrom tdgammon.cache import cached_array\nfrom tdgammon.constant import VALUE\n"
@@ -43,6 +45,19 @@ def test_an_entry_is_used_until_it_is_damaged_or_its_source_changes(run, tmp_pat
         assert run(GET) == 1 and all(path.read_bytes() != damage(entries[path][0]) for path in entries)
     (tmp_path / "tdgammon" / "constant.py").write_text("VALUE = 2")
     assert run(GET) == 2
+
+
+def test_a_second_process_compiles_for_a_game_once():
+    for job in warming.JOBS:
+        warming._mark(job).unlink(missing_ok=True)
+        assert warming._start(job).wait() == 0 and warming._start(job) is None
+    script = (
+        "import logging, tdgammon; logging.basicConfig(level='INFO');"
+        "tdgammon.play(vs='master', cube=True, seed=0, tutor=True)"
+    )
+    typed = "hint\nroll\nhint\nwhy\nboard\n13/10\nresign backgammon\nyes\n"
+    result = subprocess.run([sys.executable, "-c", script], input=typed, capture_output=True, encoding="utf-8")
+    assert "You resign" in result.stdout and "Compiling" not in result.stderr
 
 
 @pytest.mark.parametrize("cache", ["/dev/null/unwritable", "shared by two é"])
