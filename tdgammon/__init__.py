@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tdgammon.commands.export import export
     from tdgammon.commands.hint import hint
     from tdgammon.encoding.positions import encode_positions
+    from tdgammon.exchange.averaging import average_networks
     from tdgammon.exchange.weights import save_weights
     from tdgammon.experiments.league import league
     from tdgammon.experiments.sweep import sweep
@@ -37,6 +38,7 @@ __all__ = [
     "TDGammonError",
     "ValueAgent",
     "analyze",
+    "average_networks",
     "encode_positions",
     "evaluate",
     "export",
@@ -56,6 +58,7 @@ __all__ = [
 _HOMES = {
     "agents": ("Agent", "PolicyAgent", "ValueAgent", "load_agent"),
     "encoding.positions": ("encode_positions",),
+    "exchange.averaging": ("average_networks",),
     "exchange.weights": ("save_weights",),
     **{f"cli.{name}": (name,) for name in ("lesson", "play", "serve")},
     **{f"commands.{name}": (name,) for name in ("analyze", "evaluate", "export", "hint")},

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import reference
 
-from tdgammon import Position, encode_positions, evaluate, export, load_agent, save_weights
+from tdgammon import Position, average_networks, encode_positions, evaluate, export, load_agent, save_weights
 from tdgammon.agents.network import root_of
+from tdgammon.checkpoint import Checkpoint, save_checkpoint
+from tdgammon.engine.scorer import Brain
 from tdgammon.errors import CheckpointError, DataError, MissingExtraError, SettingError
 from tdgammon.game.situation import CUBELESS
 
@@ -131,6 +133,34 @@ def test_weights_that_cannot_play_are_refused(tmp_path, layers, cause):
     with pytest.raises(DataError, match=cause):
         save_weights(layers, tmp_path / "net.npz")
     assert not any(tmp_path.iterdir())
+
+
+def test_related_networks_average_and_keep_the_only_cube(tmp_path):
+    expert = load_agent("expert").brain
+    value, quick = expert.network.copy(), expert.filter.copy()
+    value.layers.weights[:] *= 0.5
+    quick.layers.weights[:] *= 0.75
+    save_checkpoint(tmp_path / "later.npz", Checkpoint(Brain(value, quick, endgames=True), 0, {}))
+    average_networks([tmp_path / "later.npz", "expert"], tmp_path / "mean.npz")
+    mean = load_agent(tmp_path / "mean.npz").brain
+    for name, share in {"value": 0.75, "filter": 0.875, "cube": 1}.items():
+        wanted = share * expert.networks()[name].layers.weights
+        np.testing.assert_allclose(mean.networks()[name].layers.weights, wanted, rtol=1e-6, atol=1e-30)
+    assert mean.endgames
+
+
+def test_networks_without_a_useful_mean_are_refused(tmp_path):
+    random, taken = np.random.default_rng(0), tmp_path / "other.npz"
+    save_weights([(random.normal(size=shape), None) for shape in ((198, 40), (40, 4))], taken)
+    for agents, name, cause in [
+        (["classic", taken], "mean.npz", "too far apart"),
+        (["classic", "expert"], "mean.npz", "one shape"),
+        ("classic", "mean.npz", "two or more"),
+        (["classic", "classic"], "other.npz", "exists"),
+    ]:
+        with pytest.raises(SettingError, match=cause):
+            average_networks(agents, tmp_path / name)
+    assert list(tmp_path.iterdir()) == [taken]
 
 
 def test_a_data_set_holds_whole_games_as_the_agent_plays_them(tmp_path):

@@ -89,6 +89,12 @@ def brain_from(layers: Layers | Mapping[str, Any], units: str | Sequence[str]) -
     return brain
 
 
+def checkpoint_path(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() != ".npz":
+        raise SettingError(f"a checkpoint's name ends in .npz, unlike {path}")
+    return Path(path)
+
+
 def save_weights(
     layers: Layers | Mapping[str, Any], path: str | os.PathLike[str], units: str | Sequence[str] = "sigmoid"
 ) -> None:
@@ -96,6 +102,4 @@ def save_weights(
 
     `units` is the hidden layers' kind, or each one's. The outputs are sigmoids, for the side on roll.
     """
-    if Path(path).suffix.lower() != ".npz":
-        raise SettingError(f"a checkpoint's name ends in .npz, unlike {path}")
-    save_checkpoint(Path(path), Checkpoint(brain_from(layers, units), 0, {}))
+    save_checkpoint(checkpoint_path(path), Checkpoint(brain_from(layers, units), 0, {}))
