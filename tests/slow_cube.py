@@ -5,7 +5,7 @@ from functools import cache
 
 from reference import ROLLS, chance
 
-from tdgammon import Owner
+from tdgammon import Owner, Position
 from tdgammon.engine.prices import result_values
 
 
@@ -42,10 +42,10 @@ def on_roll(held, position, situation):
     return max(held(position, situation), min(answers))
 
 
-def one_roll_deeper(held, position, situation):
+def one_roll_deeper(held, position, situation, plays=Position.legal_plays):
     other = situation.turned()
     return sum(
-        chance(dice) * max(-on_roll(held, play.result, other) for play in position.legal_plays(dice)) for dice in ROLLS
+        chance(dice) * max(-on_roll(held, play.result, other) for play in plays(position, dice)) for dice in ROLLS
     )
 
 

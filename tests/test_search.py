@@ -139,18 +139,23 @@ def test_the_cube_acts_at_every_ply(expert, situation):
     def one_ply(position, situation):
         return slow_cube.as_value(one.cube_decision(position, situation).no_double, situation)
 
+    def followed(position, dice):
+        """Where the search goes on, it follows the play that looks best for the cube as it stands."""
+        other = situation.turned()
+        return [min(position.legal_plays(dice), key=lambda play: slow_cube.on_roll(leaf, play.result, other))]
+
     # In these races a roll or two brings either side to a double.
     for position in (
         Position.from_counts({9: 2, 5: 2}, {10: 1, 4: 3}),
         Position.from_counts({16: 1, 3: 1}, {7: 2, 2: 3}),
     ):
-        for agent, deeper, tolerance in (one, leaf, 2e-3), (two, one_ply, 0.02):
+        for agent, deeper, plays in (one, leaf, Position.legal_plays), (two, one_ply, followed):
             decision = agent.cube_decision(position, situation)
-            held = slow_cube.as_equity(slow_cube.one_roll_deeper(deeper, position, situation), situation)
-            assert decision.no_double == pytest.approx(held, abs=tolerance)
+            held = slow_cube.as_equity(slow_cube.one_roll_deeper(deeper, position, situation, plays), situation)
+            assert decision.no_double == pytest.approx(held, abs=2e-3)
             if situation.cube_is_live:
-                taken = slow_cube.one_roll_deeper(deeper, position, slow_cube.taken(situation))
-                assert decision.double_take == pytest.approx(slow_cube.as_equity(taken, situation), abs=2 * tolerance)
+                taken = slow_cube.one_roll_deeper(deeper, position, slow_cube.taken(situation), plays)
+                assert decision.double_take == pytest.approx(slow_cube.as_equity(taken, situation), abs=4e-3)
 
 
 def test_a_batched_function_can_stand_in_for_the_network():

@@ -1,11 +1,10 @@
 """GNU Backgammon's own `.sgf` files. White is player 0. Unlike `.mat`, they carry the rules."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from string import ascii_lowercase
-
-from sgfmill import sgf_grammar
 
 from tdgammon.errors import MatchFileError
 from tdgammon.formats.transcript import OUR_SITE, Entry, GameRecord, Result, Transcript
@@ -14,6 +13,10 @@ from tdgammon.game.match import Comment, Game, Match, Step
 from tdgammon.game.position import Position, check_dice
 from tdgammon.game.situation import MAX_CUBE, Owner
 from tdgammon.game.state import State
+
+# Python warns of a backslash in one of its docstrings, wherever the installer left it uncompiled.
+with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+    from sgfmill import sgf_grammar
 
 Node = dict[str, list[str]]
 
