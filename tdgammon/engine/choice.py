@@ -7,9 +7,11 @@ from tdgammon.engine.chances import equity, flipped, money_stakes
 from tdgammon.engine.scorer import (
     FINISH_BONUS,
     Scorer,
+    chances_on_tape,
+    enter_board,
     focus,
     forget,
-    network_chances,
+    pass_upward,
     quick_is_final,
     score_quickly,
 )
@@ -90,7 +92,9 @@ def _result_equity(scorer: Scorer, result: Board, stakes: Vector) -> float:
         return FINISH_BONUS * points_won(result)
     if in_table(scorer.bearoff, result):
         return equity(flipped(bearoff_chances(scorer.bearoff, turned(result))), stakes)
-    return equity(flipped(network_chances(scorer, turned(result))), stakes)
+    enter_board(scorer, turned(result), 0)
+    pass_upward(scorer, 1)
+    return equity(flipped(chances_on_tape(scorer, turned(result), 0)), stakes)
 
 
 @inline

@@ -16,10 +16,10 @@ from tdgammon.engine.endings import Endings, forget_endings, is_solvable, solve
 from tdgammon.engine.learned_cube import LearnedCube, copy_inputs, correct
 from tdgammon.engine.prices import HELD, STATES, VALUE_LANES
 from tdgammon.engine.recall import Recall, board_key, clear, find, new_recall, remember
-from tdgammon.engine.scorer import FINISH_BONUS, Scorer, focus, forget, network_chances
+from tdgammon.engine.scorer import BOARDS_AT_ONCE, FINISH_BONUS, Scorer, chances_on_tape, enter_board, focus, forget, pass_upward
 from tdgammon.game.board import SLOTS, points_won, read_board, turned, write_board
 from tdgammon.game.moves import MAX_PLAYS
-from tdgammon.jit import kernel
+from tdgammon.jit import inline, kernel
 from tdgammon.spaces import Space
 from tdgammon.vectors import Array, aligned_zeros, load, store
 
@@ -130,6 +130,19 @@ def look_up(endings: Endings, leaves: Leaves, count: int, prices: Array, horizon
         leaves.kinds[row] = kind
 
 
+@inline
+def _ask_network(scorer: Scorer, leaves: Leaves, first: int, count: int) -> int:
+    """Fill the tape with the next leaves that only the network can value, and return how many."""
+    samples = 0
+    while first < count and samples < BOARDS_AT_ONCE:
+        if leaves.kinds[first] == UNKNOWN:
+            enter_board(scorer, read_board(leaves.boards, first), samples)
+            samples += 1
+        first += 1
+    pass_upward(scorer, samples)
+    return samples
+
+
 @kernel
 def estimate(scorer: Scorer, cube: LearnedCube, leaves: Leaves, count: int, prices: Array, lessons: Array) -> None:
     """After `look_up`, give every leaf its values, and those for the side that has just moved.
@@ -138,7 +151,7 @@ def estimate(scorer: Scorer, cube: LearnedCube, leaves: Leaves, count: int, pric
     equities stay the formula's.
     """
     forget(scorer)
-    hidden = scorer.tape.outputs[len(scorer.deep.shape) - 1, 0]
+    last_hidden, sample, samples = scorer.tape.outputs[len(scorer.deep.shape) - 1], 0, 0
     for row in range(count):
         board, listed, kind = read_board(leaves.boards, row), prices[leaves.sides[row]], leaves.kinds[row]
         values = leaves.values[row]
@@ -147,11 +160,14 @@ def estimate(scorer: Scorer, cube: LearnedCube, leaves: Leaves, count: int, pric
             store(values, 0, read_values(leaves.values, leaves.originals[row]))
         elif kind > EXACT:
             if kind == UNKNOWN:
-                store(values, 0, network_chances(scorer, board))
+                sample += 1
+                if sample >= samples:
+                    sample, samples = 0, _ask_network(scorer, leaves, row, count)
+                store(values, 0, chances_on_tape(scorer, board, sample))
             chances = load(values, 0, CHANCE_LANES)
             price_chances(chances, board, listed, values, cube.notes)
             if len(cube.network.shape) and listed.count:
-                formula = load(values, HELD, STATES)
+                formula, hidden = load(values, HELD, STATES), last_hidden[sample]
                 correct(cube, board, chances, scorer.bearoff, hidden[: len(hidden) * (kind != TABLE)], listed, values)
                 if len(lessons):
                     store(values, HELD, formula)

@@ -43,6 +43,7 @@ from tdgammon.vectors import (
 # Added to the score of a play that ends the game, which no estimate should outrank.
 FINISH_BONUS = 100
 PLAYS_AT_ONCE = 16
+BOARDS_AT_ONCE = 64
 
 # The rows of `Scorer.base`.
 LAST_INPUTS, DEEP_SUMS, QUICK_SUMS = range(3)
@@ -96,7 +97,7 @@ class Scorer(Space):
 def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = False) -> Scorer:
     """A scorer with its own copy of the weights, or with those of another. One that `searches` always has `deep`."""
     quick = brain.quick or brain.network
-    tape = brain.network.new_tape(PLAYS_AT_ONCE, min_width=max(quick.sizes))
+    tape = brain.network.new_tape(BOARDS_AT_ONCE, min_width=max(quick.sizes))
     space = {
         "tape": tape,
         "base": aligned_zeros((3, tape.sums.shape[2])),
@@ -278,13 +279,13 @@ def forget(scorer: Scorer) -> None:
 
 
 @helper
-def network_chances(scorer: Scorer, board: Board) -> Chances:
-    """After `forget`, the deep network's chances for the side on roll. Its layers' outputs stay on the tape.
+def enter_board(scorer: Scorer, board: Board, sample: int) -> None:
+    """After `forget`, put the outputs of the deep network's first layer on the tape.
 
-    The first layer's sums are adjusted from those of the board before, so like boards are quickest in a row.
+    Its sums are adjusted from those of the board before, so like boards are quickest in a row.
     """
     network, tape, base = scorer.deep, scorer.tape, scorer.base
-    first, depth = network.shape[0], len(network.shape)
+    first = network.shape[0]
     changes, indices, amounts = tape.outputs[0, 0], tape.indices[0, 0], tape.amounts[0, 0]
     encode(board, first.inputs, changes)
     for column in range(0, first.inputs, LANES):
@@ -293,15 +294,29 @@ def network_chances(scorer: Scorer, board: Board) -> Chances:
         store(base, (LAST_INPUTS, column), inputs)
     count = list_active(changes, first.inputs, indices, amounts)
     add_rows(network.weights, first, indices, amounts, count, base[DEEP_SUMS], base[DEEP_SUMS])
-    activate_layer(first, base[DEEP_SUMS], tape.outputs[1, 0])
-    for level in range(1, depth):
+    activate_layer(first, base[DEEP_SUMS], tape.outputs[1, sample])
+
+
+@helper
+def pass_upward(scorer: Scorer, samples: int) -> None:
+    """After `enter_board`, fill in the later layers. Each takes all the samples while its weights are in the cache."""
+    network, tape = scorer.deep, scorer.tape
+    for level in range(1, len(network.shape)):
         layer, sums = network.shape[level], tape.sums[level + 1, 0]
-        if is_rounded(scorer.rounded, level):
-            biases = network.weights[layer.start + layer.inputs * layer.stride :]
-            sum_rounded_rows(scorer.rounded, level, layer, biases, tape.outputs[level, 0], scorer.entries, sums)
-            activate_layer(layer, sums, tape.outputs[level + 1, 0])
-        else:
-            forward_sample(network, tape, level, 0)
-    chances = load(tape.outputs, (depth, 0, 0), CHANCE_LANES)
-    chances = where(lane_numbers(chances) < network.shape[depth - 1].outputs, chances, 0)
+        biases = network.weights[layer.start + layer.inputs * layer.stride :]
+        for sample in range(samples):
+            if is_rounded(scorer.rounded, level):
+                inputs = tape.outputs[level, sample]
+                sum_rounded_rows(scorer.rounded, level, layer, biases, inputs, scorer.entries, sums)
+                activate_layer(layer, sums, tape.outputs[level + 1, sample])
+            else:
+                forward_sample(network, tape, level, sample)
+
+
+@inline
+def chances_on_tape(scorer: Scorer, board: Board, sample: int) -> Chances:
+    """After `pass_upward`, the chances of the side on roll."""
+    depth = len(scorer.deep.shape)
+    chances = load(scorer.tape.outputs, (depth, sample, 0), CHANCE_LANES)
+    chances = where(lane_numbers(chances) < scorer.deep.shape[depth - 1].outputs, chances, 0)
     return chances * still_possible(board) if len(scorer.bearoff) else chances
