@@ -158,6 +158,17 @@ def test_the_cube_acts_at_every_ply(expert, situation):
                 assert decision.double_take == pytest.approx(slow_cube.as_equity(taken, situation), abs=4e-3)
 
 
+def test_only_a_clear_cube_decision_stops_a_ply_short(expert):
+    one, two, depths = expert.with_plies(1), expert.with_plies(2), []
+    for position, _ in reference.game_decisions(expert, 240, seed=6)[::4]:
+        quick, full = two.cube_decision(position), two.cube_decision(position, confirm=True)
+        assert quick == (full if quick.plies == 2 else one.cube_decision(position)) and full.plies == 2
+        assert quick.plies == 2 or abs(min(quick.double_take, 1) - quick.no_double) > 0.08 or not quick.take
+        assert quick.plies == 2 or abs(quick.double_take - 1) > 0.08
+        depths.append(quick.plies)
+    assert set(depths) == {1, 2}
+
+
 def test_a_batched_function_can_stand_in_for_the_network():
     network, batches = load_agent("classic").brain.network, []
 

@@ -75,15 +75,18 @@ class CubeAnalysis(CubeDecision):
     beaver: bool = False
     double_beaver: float | None = None  # None where the rules allow no beaver.
     exact: bool = False
+    plies: int = 0
 
     @classmethod
-    def from_values(cls, values: Sequence[float], situation: Situation, exact: bool = False) -> CubeAnalysis:
+    def from_values(
+        cls, values: Sequence[float], situation: Situation, exact: bool = False, plies: int = 0
+    ) -> CubeAnalysis:
         held, taken, beavered = values[HELD], values[TAKEN], values[BEAVERED] if situation.may_beaver else None
         if situation.cube_is_live and 0 < situation.length <= situation.their_score + situation.cube:
             held = min(held, taken)  # A loss ends the match already, so any lead of waiting is only noise.
         beaver = beavered is not None and beavered < taken < 1
         double = situation.cube_is_live and min(values[BEAVERED] if beaver else taken, 1) > held - DOUBLING_SLACK
-        return cls(double, taken < 1, held, taken, Probabilities.from_chances(values), beaver, beavered, exact)
+        return cls(double, taken < 1, held, taken, Probabilities.from_chances(values), beaver, beavered, exact, plies)
 
     @property
     def doubled(self) -> float:
@@ -208,8 +211,9 @@ class NetworkAgent(CompiledAgent):
     def cube_decision(
         self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
     ) -> CubeAnalysis:
-        """With `confirm`, an agent that rolls out does so even if the decision is clear."""
-        values, exact = value_cube(self.search, _checked_board(position, situation), situation, self.plies, self.cuts)
+        """A clear decision stops a ply short of 2 or 3, and is not rolled out, unless you `confirm` it."""
+        board = _checked_board(position, situation)
+        values, plies, exact = value_cube(self.search, board, situation, self.plies, self.cuts, confirm)
         if self.rolls_out and situation.cube_is_live and not exact:
             values = best.settle_cube(self.search, position.board, situation, values, confirm)
-        return CubeAnalysis.from_values(values, situation, exact)
+        return CubeAnalysis.from_values(values, situation, exact, plies)

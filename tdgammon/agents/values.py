@@ -17,7 +17,7 @@ from tdgammon.engine.chances import MONEY
 from tdgammon.engine.choice import NO_CUT
 from tdgammon.engine.equities import chances_from
 from tdgammon.engine.prices import RESULTS
-from tdgammon.engine.ranking import MAX_PLIES, best_hops
+from tdgammon.engine.ranking import MAX_PLIES, Cuts, best_hops
 from tdgammon.engine.scorer import NO_BRAIN
 from tdgammon.engine.search import Search
 from tdgammon.errors import AgentError, check_whole
@@ -90,7 +90,8 @@ class ValueAgent(NetworkAgent):
     ) -> None:
         rolls_out = plies == "best"
         brain = replace(NO_BRAIN, endgames=bool(endgames))
-        super().__init__(name, brain, best.PLIES if rolls_out else plies, rolls_out=rolls_out)  # type: ignore[arg-type]
+        cuts = Cuts(clear_cube=np.inf)  # A researcher may check the equities against a search of their own.
+        super().__init__(name, brain, best.PLIES if rolls_out else plies, cuts, rolls_out)  # type: ignore[arg-type]
         self._values = _Values(BatchedFunction(name, values, batch_size, thread_safe), check_inputs(inputs))
         self.thread_safe = bool(thread_safe)
 

@@ -160,7 +160,7 @@ class Rollout:
             means, values = tally.means(), np.zeros(VALUE_LANES)
             held, taken = means[0, EQUITY], means[-1, EQUITY]
             values[:CHANCE_LANES], values[[HELD, TAKEN, BEAVERED]] = means[0, :CHANCE_LANES], (held, taken, 2 * taken)
-            decision = CubeAnalysis.from_values(values.tolist(), situation, all(tally.exact))
+            decision = CubeAnalysis.from_values(values.tolist(), situation, all(tally.exact), self.plies)
             yield decision, [tally.ci95(0), tally.ci95(len(starts) - 1)], tally.games
             if self.until_clear and len(starts) > 1:
                 doubling = tally.is_clear(taken - held, 1, 0) if taken < 1 else tally.is_clear(1 - held, 0)

@@ -158,7 +158,7 @@ def judge_cube(judge: NetworkAgent, state: State, action: Action) -> Verdict:
     """The verdict on a double or an answer to one. A roll stands for not doubling."""
     choice = "no double" if action.kind == "roll" else action.kind
     verdict = _cube_verdict(judge.without_rollouts.cube_decision(state.position, state.situation), state, choice)
-    if judge.rolls_out and verdict.is_mistake:
+    if judge.plies > 1 and verdict.is_mistake:
         return _cube_verdict(judge.cube_decision(state.position, state.situation, confirm=True), state, choice)
     return verdict
 
@@ -167,7 +167,7 @@ def _playing_on(judge: NetworkAgent, state: State, player: int) -> Candidate:
     if state.dice:
         (best,) = play_candidates(judge.rank(state.position, state.dice, state.situation, finalists=1)[:1])
     else:
-        decision = judge.cube_decision(state.position, state.situation)
+        decision = judge.cube_decision(state.position, state.situation, confirm=True)
         best = Candidate("", decision.equity * (state.phase is not Phase.OPENING), decision.probabilities)
         best = cube_candidates(decision, state)[0] if state.phase is Phase.DOUBLED else best
     if player == state.actor:

@@ -96,7 +96,7 @@ def _pending(state: State, judge: NetworkAgent, decision: CubeAnalysis | None) -
         offered = f"resigns a {LOSSES[offer.points]}"
         best = "accept" if offer.points >= least_resignation(judge, before, offer.player) else "reject"
     elif state.phase is Phase.DOUBLED and decision:
-        decision = judge.cube_decision(state.position, state.situation) if state.redoubles else decision
+        decision = judge.cube_decision(state.position, state.situation, confirm=True) if state.redoubles else decision
         offered = f"{('doubles', 'beavers', 'raccoons')[state.redoubles]} to {2 * state.situation.cube}"
         best = cube_candidates(decision, state)[0].choice.replace("drop", "pass")
     else:

@@ -16,7 +16,16 @@ from tdgammon.engine.endings import Endings, forget_endings, is_solvable, solve
 from tdgammon.engine.learned_cube import LearnedCube, copy_inputs, correct
 from tdgammon.engine.prices import HELD, STATES, VALUE_LANES
 from tdgammon.engine.recall import Recall, board_key, clear, find, new_recall, remember
-from tdgammon.engine.scorer import BOARDS_AT_ONCE, FINISH_BONUS, Scorer, chances_on_tape, enter_board, focus, forget, pass_upward
+from tdgammon.engine.scorer import (
+    BOARDS_AT_ONCE,
+    FINISH_BONUS,
+    Scorer,
+    chances_on_tape,
+    enter_board,
+    focus,
+    forget,
+    pass_upward,
+)
 from tdgammon.game.board import SLOTS, points_won, read_board, turned, write_board
 from tdgammon.game.moves import MAX_PLAYS
 from tdgammon.jit import inline, kernel

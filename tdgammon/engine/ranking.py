@@ -27,7 +27,7 @@ _DICE = {(die, other): np.array([[[die, other]]], np.int64) for die in range(1, 
 
 
 class Cuts(NamedTuple):
-    """Each is (how many plays at most, how far behind the best at most). The first four lead to 0 to 3 plies."""
+    """A cut is (how many plays at most, how far behind the best at most). The first four lead to 0 to 3 plies."""
 
     to_network: Cut = (32, 0.8)
     to_one_ply: Cut = (8, 0.12)
@@ -37,9 +37,10 @@ class Cuts(NamedTuple):
     # The last replies of a search are most of its work, and their errors largely cancel.
     last_replies: Cut = (3, 0.05)
     last_cube_replies: Cut = (2, 0.03)
+    clear_cube: float = 0.08  # A cube decision this far from going another way stops a ply short of 2 or 3.
 
 
-EXHAUSTIVE = Cuts(*[NO_CUT] * len(Cuts._fields))
+EXHAUSTIVE = Cuts._make([*[NO_CUT] * (len(Cuts._fields) - 1), np.inf])
 
 
 class Ranking(NamedTuple):
@@ -93,7 +94,8 @@ def rank_plays(
     results, settled = Boards(boards, sides, root.prices), leaves.kinds[:count] <= EXACT
     depths, rows = np.zeros(count, np.int64), np.arange(count)
     wanted = [row for row in range(count) if boards[row].tobytes() in played] if played else []
-    for depth, (most, margin) in enumerate([cuts.to_one_ply_only] if plies == 1 else cuts[1 : plies + 1], 1):
+    stages = [cuts.to_one_ply_only] if plies == 1 else [cuts.to_one_ply, cuts.to_two_ply, cuts.to_three_ply][:plies]
+    for depth, (most, margin) in enumerate(stages, 1):
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         passed = min(most, np.count_nonzero(scores[rows] >= scores[rows[0]] - margin))
         rows = rows[: max(passed, finalists, 1)]
@@ -119,15 +121,21 @@ def doubt(values: list[float]) -> float:
     return -margin if margin < 0 else min(margin, 1 - taken)
 
 
-def value_cube(search: Search, board: bytes, situation: Situation, plies: int, cuts: Cuts) -> tuple[list[float], bool]:
-    """The values of the side on roll, and whether they are exact."""
+def value_cube(
+    search: Search, board: bytes, situation: Situation, plies: int, cuts: Cuts, full_depth: bool
+) -> tuple[list[float], int, bool]:
+    """The values of the side on roll, their plies, and whether they are exact."""
     prices, live = price_lists(situation), situation.cube_is_live
     values, settled = search.glance_at(board, prices, HORIZONS[plies] if live else HORIZON)
     close = live and not settled and doubt(values) < _CLOSE_CUBE
     if close and HORIZONS[plies] < HORIZON:
         values, settled = search.glance_at(board, prices, HORIZON)
-    if not settled and (plies or close):
-        # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
-        last = cuts.last_cube_replies if plies else (1, 0.0)
-        values = search.look_ahead(one_board(board, situation), max(plies, 1), last)[0].tolist()
-    return values, settled
+    if settled or not (plies or close):
+        return values, plies, settled
+    # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
+    root, last = one_board(board, situation), cuts.last_cube_replies if plies else (1, 0.0)
+    if plies > 1 and live and not (close or full_depth) and cuts.clear_cube < np.inf:
+        values = search.look_ahead(root, plies - 1, last)[0].tolist()
+        if doubt(values) > cuts.clear_cube:
+            return values, plies - 1, False
+    return search.look_ahead(root, plies or 1, last)[0].tolist(), plies or 1, False

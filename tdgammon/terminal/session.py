@@ -253,7 +253,8 @@ class Session:
         table, state = self.table, self.table.state
         if table.needs is not Need.DECISION:
             print(f"For {'you' if state.turn == YOU else self.name}, on roll:")
-            print(cube_table(table.judge.cube_decision(state.position, state.situation), state.situation))
+            decision = table.judge.cube_decision(state.position, state.situation, confirm=True)
+            print(cube_table(decision, state.situation))
             return
         candidates = table.hint()
         ranked = [each.ranked for each in candidates if each.ranked]
