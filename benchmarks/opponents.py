@@ -5,6 +5,8 @@ Each plays 7-point matches against itself. The interval is over the matches.
 
 import sys
 
+import numpy as np
+
 from benchmarks.timing import played_match
 from tdgammon.agents import as_judge
 from tdgammon.agents.opponents import LEVELS
@@ -19,7 +21,7 @@ def main(matches: int, judge_name: str) -> None:
     for name, level in LEVELS.items():
         reports = [analyze_match(played_match(7, seed, (name, name)), judge) for seed in range(matches)]
         players, spread = [player for report in reports for player in report.players], Mean()
-        total = PlayerReport.total(name, players)
+        total = PlayerReport.from_figures(name, np.sum([each.figures for each in players], axis=0).tolist())
         for player in players:
             spread.add((player.pr - total.pr) * player.decisions * len(players) / total.decisions)
         print(f"{name}, meant to be {level.pr}: PR {plus_minus(total.pr, spread.ci95, 1)[1:]}", end=" ")

@@ -17,8 +17,7 @@ from tdgammon.agents import NetworkAgent
 from tdgammon.coach.analysis import Report, review_moves, sum_up
 from tdgammon.coach.dice import dice_document, dice_figures
 from tdgammon.coach.documents import Document, totals_document
-from tdgammon.coach.progress import Period, Totals, date_of, name_key, regular_of
-from tdgammon.coach.ratings import PlayerReport
+from tdgammon.coach.progress import date_of, name_key, regular_of, totals_of
 from tdgammon.coach.store import NotFoundError, Store
 from tdgammon.coach.walkthrough import Walkthrough
 from tdgammon.errors import MatchFileError, TDGammonError
@@ -66,17 +65,6 @@ def _packed(figures: ArrayLike) -> bytes:
 
 def _unpacked(packs: Sequence[bytes]) -> Array:
     return np.frombuffer(b"".join(packs), "<f8").reshape(len(packs), -1)
-
-
-def _totals(dates: Sequence[str], results: Sequence[int | None], figures: Array) -> Totals:
-    """Of matches in order of date."""
-
-    def report(rows: Array) -> PlayerReport:
-        return PlayerReport.from_figures(YOUR_NAME, rows.sum(axis=0).tolist())
-
-    parts = np.array_split(np.arange(len(dates)), min(len(dates), PERIODS))
-    trend = [Period(dates[part[0]], dates[part[-1]], len(part), report(figures[part])) for part in parts]
-    return Totals(len(dates), results.count(1), results.count(0), report(figures), trend)
 
 
 def safe_name(file: str) -> str:
@@ -258,4 +246,5 @@ class Library(Store):
             return document
         dates, results, reports, *sides = zip(*rows, strict=True)
         dice = [dice_document(_unpacked(side).sum(axis=0)) for side in sides]
-        return document | {"totals": totals_document(_totals(dates, results, _unpacked(reports))), "dice": dice}
+        totals = totals_of(YOUR_NAME, dates, results, _unpacked(reports), PERIODS)
+        return document | {"totals": totals_document(totals), "dice": dice}

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from tdgammon.coach.analysis import Report
 from tdgammon.coach.ratings import PlayerReport
 from tdgammon.errors import SettingError
 from tdgammon.game.match import Match
+from tdgammon.vectors import Array
 
 MOST_PERIODS = 10
 
@@ -37,6 +40,17 @@ class Totals(NamedTuple):
     lost: int
     report: PlayerReport
     trend: list[Period]
+
+
+def totals_of(name: str, dates: Sequence[str], results: Sequence[int | None], figures: Array, periods: int) -> Totals:
+    """Of matches in order of date, each with a row of `PlayerReport.figures`, and a result of 1, 0 or None."""
+
+    def report(rows: Array) -> PlayerReport:
+        return PlayerReport.from_figures(name, rows.sum(axis=0).tolist())
+
+    parts = np.array_split(np.arange(len(dates)), min(len(dates), periods))
+    trend = [Period(dates[part[0]], dates[part[-1]], len(part), report(figures[part])) for part in parts]
+    return Totals(len(dates), results.count(1), results.count(0), report(figures), trend)
 
 
 def name_key(name: str) -> str:
@@ -80,13 +94,5 @@ class Progress:
         if name_key(name) not in self.outings:
             others = ", ".join(each for each, _ in self._commonest(6)) or "nobody"
             raise SettingError(f"{name} plays in none of these matches. They have {others}")
-        outings = sorted(self.outings[name_key(name)], key=lambda outing: outing.date)
-        name, count = outings[0].report.name, min(len(outings), MOST_PERIODS)
-        parts = [outings[part * len(outings) // count : (part + 1) * len(outings) // count] for part in range(count)]
-        trend = [
-            Period(part[0].date, part[-1].date, len(part), PlayerReport.total(name, (each.report for each in part)))
-            for part in parts
-        ]
-        results = Counter(outing.won for outing in outings)
-        total = PlayerReport.total(name, (period.report for period in trend))
-        return Totals(len(outings), results[True], results[False], total, trend)
+        dates, results, reports = zip(*sorted(self.outings[name_key(name)], key=lambda each: each.date), strict=True)
+        return totals_of(reports[0].name, dates, results, np.array([each.figures for each in reports]), MOST_PERIODS)

@@ -1,6 +1,6 @@
 """A player's decisions summed up as a Performance Rating, over one match or many."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from typing import get_args
 
@@ -46,29 +46,16 @@ class PlayerReport:
 
     def count(self, verdict: Verdict) -> None:
         if verdict.counts:
-            self._add(verdict.topic, Tally(1, verdict.is_mistake, verdict.loss))
+            tally = self.topics[verdict.topic]
+            tally.decisions += 1
+            tally.errors += verdict.is_mistake
+            tally.loss += verdict.loss
             self.blunders += verdict.is_blunder
             self.cost += verdict.cost
 
-    def _add(self, topic: Topic, more: Tally) -> None:
-        tally = self.topics[topic]
-        tally.decisions += more.decisions
-        tally.errors += more.errors
-        tally.loss += more.loss
-
-    @classmethod
-    def total(cls, name: str, reports: Iterable[PlayerReport]) -> PlayerReport:
-        """The decisions of them all. Luck and cost are left out, since matches and money have no unit in common."""
-        total = cls(name)
-        for report in reports:
-            total.blunders += report.blunders
-            for topic, tally in report.topics.items():
-                total._add(topic, tally)
-        return total
-
     @property
     def figures(self) -> list[float]:
-        """The counts that add up over matches. The library stores them, so a new one must come last."""
+        """What adds up over matches and money games alike. The library stores them, so a new one must come last."""
         return [self.blunders, *(figure for tally in self.topics.values() for figure in astuple(tally))]
 
     @classmethod
