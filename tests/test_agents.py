@@ -298,7 +298,11 @@ def test_gnubg_never_outlives_us(gnubg, tmp_path, ending):
         [sys.executable, "-c", script], capture_output=True, env=os.environ | {"TMPDIR": str(tmp_path)}
     )
     status, deadline = Path(f"/proc/{int(result.stdout)}/status"), time.monotonic() + 30
-    while any(tmp_path.iterdir()) and time.monotonic() < deadline:
+
+    def is_running():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            return "zombie" not in status.read_text("utf-8")
+
+    while (any(tmp_path.iterdir()) or is_running()) and time.monotonic() < deadline:
         time.sleep(0.01)
-    assert not any(tmp_path.iterdir())
-    assert not status.exists() or "zombie" in status.read_text("utf-8")
+    assert not any(tmp_path.iterdir()) and not is_running()

@@ -85,12 +85,12 @@ class ExpertRecipe(NamedTuple):
     @classmethod
     def of(cls, settings: Settings) -> ExpertRecipe:
         first = cls.of_first_release(settings)
-        return first._replace(
-            shards=SHARDS,
-            sampled=first.sampled._replace(lambda_=settings.lambda_),
-            # Strange positions are wasted on a network that is still learning the common ones.
-            starts=VARIED_STARTS if settings.start else first.starts,
-        )
+        recipe = first._replace(shards=SHARDS, sampled=first.sampled._replace(lambda_=settings.lambda_))
+        if not settings.start:
+            return recipe
+        # A trained network is ready for strange positions, and would only learn by heart those that it saw often.
+        value = recipe.averaged.value._replace(reuse=2)
+        return recipe._replace(starts=VARIED_STARTS, averaged=recipe.averaged._replace(value=value))
 
     @classmethod
     def of_first_release(cls, settings: Settings) -> ExpertRecipe:
