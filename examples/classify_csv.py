@@ -6,6 +6,7 @@ The file has a row of names and then a row for each example. This needs scikit-l
 import argparse
 import io
 import sys
+import unicodedata
 from pathlib import Path
 
 import clevercsv
@@ -30,7 +31,7 @@ def read_table(path: Path) -> pd.DataFrame:
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"it is over the limit of {MOST_BYTES >> 20} MB")
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    text = io.StringIO(text, newline=None).read()
+    text = io.StringIO(unicodedata.normalize("NFC", text), newline=None).read()
     rows = clevercsv.reader(io.StringIO(text), clevercsv.Sniffer().sniff(text[:20_000], ",;\t|") or "excel")
     cells = pd.DataFrame(dict(enumerate(" ".join(cell.lower().split()) or None for cell in row)) for row in rows)
     cells.index += 1

@@ -56,6 +56,8 @@ def test_words_gaps_and_chosen_columns(classify):
     rows = [f"{'yes' if n % 2 else 'no'},{'Köln' if n % 2 else 'Bonn'},{n % 7 or 'N/A'},x{n}" for n in range(60)]
     output = classify("\n".join(["sold,city,price,note", *rows]).encode("cp1252"), "sold", ["note"])
     assert "from: city=bonn, city=köln, price\nRight: 100.0%" in output
+    on_a_mac = "\n".join(["sold,city,price,note", *rows]).replace("ö", "o\N{COMBINING DIAERESIS}", 5)
+    assert classify(on_a_mac, "sold", ["note"]) == output
 
 
 @pytest.mark.parametrize(
