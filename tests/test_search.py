@@ -65,15 +65,15 @@ def test_incremental_evaluation_picks_the_plays_of_a_full_forward_pass(sizes):
 @pytest.mark.parametrize(("plies", "count"), [(0, 60), (1, 10), (2, 1)])
 def test_search_agrees_with_a_slow_exhaustive_search(expert, plies, count):
     brain = Brain(expert.brain.network, expert.brain.filter)
-    exhaustive, filtered = NetworkAgent("", brain, plies, EXHAUSTIVE), NetworkAgent("", brain, plies)
+    exhaustive = NetworkAgent("", brain, plies, EXHAUSTIVE)
+    # The slow search has no bear-off table. Filtering needs it, since the network is not trained where it serves.
+    whole, filtered = (NetworkAgent("", replace(brain, endgames=True), plies, cuts) for cuts in (EXHAUSTIVE, None))
     losses, errors = [], []
     for position, dice in reference.game_decisions(expert, 5 * count, seed=8)[4::5]:
         ranked = exhaustive.rank(position, dice)
         errors += [abs(each.equity - slow_equity(brain.network, each.play.result, plies)) for each in ranked[:2]]
-        # These agents have no bear-off table, and where it would serve, the network's values are too wild to filter by.
-        if position.in_contact:
-            chosen = filtered.choose(position, dice)
-            losses.append(ranked[0].equity - next(each.equity for each in ranked if each.play == chosen))
+        ranked, chosen = whole.rank(position, dice), filtered.choose(position, dice)
+        losses.append(ranked[0].equity - next(each.equity for each in ranked if each.play == chosen))
     # The large layers play with their weights rounded to bytes.
     assert np.mean(losses) < 1e-3 and np.mean(errors) < 2e-3 and max(errors) < 0.02
 
