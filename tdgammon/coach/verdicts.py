@@ -157,8 +157,9 @@ def _cube_verdict(decision: CubeAnalysis, state: State, choice: str) -> Verdict:
 def judge_cube(judge: NetworkAgent, state: State, action: Action) -> Verdict:
     """The verdict on a double or an answer to one. A roll stands for not doubling."""
     choice = "no double" if action.kind == "roll" else action.kind
-    verdict = _cube_verdict(judge.without_rollouts.cube_decision(state.position, state.situation), state, choice)
-    if judge.plies > 1 and verdict.is_mistake:
+    decision = judge.without_rollouts.cube_decision(state.position, state.situation)
+    verdict = _cube_verdict(decision, state, choice)
+    if verdict.is_mistake and (judge.rolls_out or decision.plies < judge.plies):
         return _cube_verdict(judge.cube_decision(state.position, state.situation, confirm=True), state, choice)
     return verdict
 
