@@ -31,7 +31,7 @@ REPLY_CUT = (4, 0.08)
 NO_CUT = (MAX_PLAYS, np.inf)
 # The filter's usual error in a gap, and how many such errors a second play would need to be the best, at most.
 _USUAL_ERROR = 0.03
-_MOST_ERRORS = 11
+_MOST_ERRORS = 9
 
 
 @inline

@@ -95,7 +95,7 @@ class Scorer(Space):
 
 
 def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = False) -> Scorer:
-    """A scorer with its own copy of the weights, or with those of another. One that `searches` always has `deep`."""
+    """One with `deep` has a copy of the weights, and one without reads the brain's own. One that `searches` has it."""
     quick = brain.quick or brain.network
     tape = brain.network.new_tape(BOARDS_AT_ONCE, min_width=max(quick.sizes))
     space = {
@@ -113,8 +113,8 @@ def new_scorer(brain: Brain, sharing: Scorer | None = None, searches: bool = Fal
     is_classic = brain.quick is brain.network and quick.units[0] == "sigmoid" and quick.sizes[-1] == 4
     is_deep = searches or not (is_classic or brain is NO_BRAIN)
     deep_layers, quick_layers = (
-        Layers(aligned_zeros(len(network.layers.weights), HALF if is_deep else np.float32), network.layers.shape)
-        for network in (brain.network, quick)
+        replace(layers, weights=aligned_zeros(len(layers.weights), HALF)) if is_deep else layers
+        for layers in (brain.network.layers, quick.layers)
     )
     scorer = Scorer(
         deep=deep_layers if is_deep else None,
@@ -136,8 +136,8 @@ def take_on(scorer: Scorer, brain: Brain) -> None:
 
 
 @inline
-def _copy_weights(weights: Array, into: Layers | None) -> None:
-    if into is not None:
+def _copy_weights(weights: Array, deep: Layers | None, into: Layers) -> None:
+    if deep is not None:
         for at in range(0, len(weights), LANES):
             store(into.weights, at, load(weights, at, LANES))
 
@@ -145,10 +145,10 @@ def _copy_weights(weights: Array, into: Layers | None) -> None:
 @kernel
 def refresh(scorer: Scorer, deep_weights: Array, quick_weights: Array) -> None:
     """Take on new weights, except in the layers that are rounded."""
-    _copy_weights(deep_weights, scorer.deep)
+    _copy_weights(deep_weights, scorer.deep, scorer.deep)
     if len(scorer.quick.shape) == 0:
         return
-    _copy_weights(quick_weights, scorer.quick)
+    _copy_weights(quick_weights, scorer.deep, scorer.quick)
     hidden, top = scorer.quick.shape[0], scorer.quick.shape[1]
     for output in range(top.outputs):
         for unit in range(top.inputs):
