@@ -35,19 +35,21 @@ WARM = [
 
 
 def _run(line: str, folder: str, cache: str | None = None) -> tuple[float, float]:
-    """Seconds and megabytes. `play` leaves as soon as it has shown the board, because its input is empty."""
+    """Seconds and megabytes. `play` is timed to its first prompt, where it leaves, because its input is empty."""
     line, _, files = line.partition(" (")
     arguments = [*line.split(), *(f"{number}.mat" for number in range(int(files.split()[0]) if files else 0))]
     environment, quiet = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {}), subprocess.DEVNULL
     # A child's peak counts the memory of the process that forked it, so a small one does the forking.
-    launcher = "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:], stdout=-3); "
+    launcher = "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
     launcher += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    command, started = (
-        [sys.executable, "-c", launcher, sys.executable, "-m", "tdgammon", *arguments],
-        time.perf_counter(),
-    )
-    kilobytes = subprocess.check_output(command, cwd=folder, env=environment, stdin=quiet, stderr=quiet)
-    return time.perf_counter() - started, int(kilobytes) / 1024
+    command = [sys.executable, "-c", launcher, sys.executable, "-m", "tdgammon", *arguments]
+    streams, started = {"stdin": quiet, "stdout": subprocess.PIPE, "stderr": quiet}, time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, env=environment, **streams) as process:
+        printed = [(time.perf_counter() - started, text) for text in process.stdout]
+    if process.returncode:
+        sys.exit(f"tdgammon {line} failed")
+    seconds, kilobytes = printed[-1]
+    return next((at for at, text in printed if b"Your move" in text), seconds), int(kilobytes) / 1024
 
 
 def commands() -> Iterator[str]:

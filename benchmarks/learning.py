@@ -16,7 +16,7 @@ from bgbot_cpp import td_train
 from sklearn.neural_network import MLPRegressor
 
 import tdgammon
-from benchmarks.stepping import any_legal, open_spiel_games, single_games, vector_rate
+from benchmarks.stepping import any_legal, beside_open_spiel, single_games, vector_games
 from benchmarks.timing import Row, rate, seconds
 from tdgammon.envs import aec
 from tdgammon.supervised import Model
@@ -46,24 +46,30 @@ def training() -> Iterator[Row]:
         yield Row(f"`train`, {threads} core{'s' * (threads > 1)}: games", result.games / result.training_seconds, peer)
 
 
-def _pettingzoo(games: int) -> None:
+def _pettingzoo(games: int = 200) -> Iterator[int]:
     env = aec.env()
-    for _ in range(games):
-        env.reset()
-        for _ in env.agent_iter():
-            observation, _, ended, _, _ = env.last()
-            env.step(None if ended else any_legal(observation["action_mask"]))
+    while True:
+        for _ in range(games):
+            env.reset()
+            for _ in env.agent_iter():
+                observation, _, ended, _, _ = env.last()
+                env.step(None if ended else any_legal(observation["action_mask"]))
+        yield games
+
+
+def _random_play(job: str, games: Iterator[int]) -> Row:
+    ours, peer = beside_open_spiel(games)
+    return Row(job, ours, {"OpenSpiel": peer})
 
 
 def environments() -> Iterator[Row]:
-    peer = {"OpenSpiel": rate(partial(open_spiel_games, 500), 500)}
     for name, options in ("BackgammonSelfPlay-v0", {}), ("Backgammon-v0", {"opponent": "random"}):
         env = gymnasium.make(f"tdgammon/{name}", **options)
-        yield Row(f"`{name}`: random games", rate(partial(single_games, env, 1000), 1000), peer)
+        yield _random_play(f"`{name}`: random games", single_games(env))
         for size in 256, 4096:
             batch = gymnasium.make_vec(f"tdgammon/{name}", size, **options)
-            yield Row(f"The same, a vector of {size:,}", vector_rate(batch), peer)
-    yield Row("PettingZoo: random games", rate(partial(_pettingzoo, 300), 300), peer)
+            yield _random_play(f"The same, a vector of {size:,}", vector_games(batch))
+    yield _random_play("PettingZoo: random games", _pettingzoo())
 
 
 def _torch_epoch(sizes: tuple[int, int, int], inputs: np.ndarray, targets: np.ndarray, batch: int) -> float:

@@ -21,7 +21,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.gpu import in_torch
-from benchmarks.stepping import open_spiel_games, single_games, vector_rate
+from benchmarks.stepping import beside_open_spiel, single_games, vector_games
 from tdgammon import ValueAgent, evaluate, load_agent
 from tdgammon.envs import nodes, sb3, vector
 
@@ -127,19 +127,21 @@ def script() -> Iterator[str]:
     yield f"{path.name}: {seconds:.0f} s, {share:.0%} in PyTorch. Last test at {last_test.strip()}. Then {result}"
 
 
+def _random_play(job: str, games: Iterator[int]) -> str:
+    ours, peer = beside_open_spiel(games)
+    return f"| {job} | {ours:,.0f} | {peer:,.0f} | {ours / peer:.1f} |"
+
+
 def environments() -> Iterator[str]:
-    peer = 500 / _best(partial(open_spiel_games, 500))
-    yield f"| Random play | Games a second | Times OpenSpiel's {peer:,.0f} |\n|---|--:|--:|"
+    yield "| Random play | Games a second | OpenSpiel's | Times |\n|---|--:|--:|--:|"
     for name, options in ("BackgammonMatchSelfPlay-v0", {}), ("BackgammonMatch-v0", {"opponent": "random"}):
         env = gymnasium.make(f"tdgammon/{name}", match_length=0, **options)
-        rate = 500 / _best(partial(single_games, env, 500))
-        yield f"| `{name}`, money, never doubling | {rate:,.0f} | {rate / peer:.1f} |"
+        yield _random_play(f"`{name}`, money, never doubling", single_games(env))
         for size in 256, 4096:
             for length, doubles in (0, False), (7, False), (7, True):
                 batch = gymnasium.make_vec(f"tdgammon/{name}", size, match_length=length, **options)
-                rate = vector_rate(batch, doubles)
                 rules = f"{'matches to 7' if length else 'money'}, {'random cube' if doubles else 'never doubling'}"
-                yield f"| A vector of {size:,}, {rules} | {rate:,.0f} | {rate / peer:.1f} |"
+                yield _random_play(f"A vector of {size:,}, {rules}", vector_games(batch, doubles))
 
 
 def stable_baselines() -> Iterator[str]:
