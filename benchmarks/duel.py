@@ -1,6 +1,6 @@
 """Contests from unusual starts, with the luck subtracted: `python -m benchmarks.duel AGENT OPPONENT GAMES START`.
 
-START is scattered, backgame, containment or prime. Each pair of games begins from a new random board of that kind.
+START is scattered, backgame, containment, prime or far_prime. Each pair of games begins from a new board of that kind.
 """
 
 import sys

@@ -54,12 +54,13 @@ class StartShares(NamedTuple):
     containment: float = 0.0
     prime: float = 0.025
     surprise: float = 0.0
+    far_prime: float = 0.0
 
     def check(self) -> None:
         check_real("the share of unusual starts", sum(self), 0, 1)
 
 
-VARIED_STARTS = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15)
+VARIED_STARTS = StartShares(scattered=0.1, backgame=0.07, containment=0.03, prime=0.03, surprise=0.15, far_prime=0.03)
 
 
 class Stage(NamedTuple):

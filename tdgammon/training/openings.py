@@ -85,16 +85,26 @@ def _containment(random: Random) -> Position:
     return layout.position()
 
 
-def _prime(random: Random) -> Position:
-    """Four to six points in a row, anywhere, with one to three opposing checkers behind them."""
-    layout, length = _Layout(random), random.choice([4, 5, 6, 6])
-    front = random.randint(2, BAR - 1 - length)
+def _primed(random: Random, front: int, length: int, caught: int, most_room: int) -> Position:
+    """The primed side's other checkers are on some of its lowest points, or off."""
+    layout = _Layout(random)
     layout.sides[0].update(dict.fromkeys(range(front, front + length), 2))
-    layout.add(1, random.choice([1, 1, 2, 3]), range(BAR + 1 - front, BAR + 1))
-    room = min(random.randint(2, 12), BAR - front - length)
+    layout.add(1, caught, range(BAR + 1 - front, BAR + 1))
+    room = min(random.randint(2, most_room), BAR - front - length)
     layout.fill(1, range(1, room + 1), off=random.randint(0, 8) * (room <= HOME_SIZE and random.random() < 0.3))
     layout.fill(0, range(front, BAR))
     return layout.position()
+
+
+def _prime(random: Random) -> Position:
+    """Four to six points in a row, anywhere, with one to three opposing checkers behind them."""
+    length = random.choice([4, 5, 6, 6])
+    return _primed(random, random.randint(2, BAR - 1 - length), length, random.choice([1, 1, 2, 3]), 12)
+
+
+def _far_prime(random: Random) -> Position:
+    """A full prime with a long way to roll, against a side that has nothing else left to move."""
+    return _primed(random, random.randint(8, 17), 6, random.choice([1, 1, 1, 2]), 4)
 
 
 STARTS: dict[str, Callable[[Random], Position]] = {
@@ -103,6 +113,7 @@ STARTS: dict[str, Callable[[Random], Position]] = {
     "backgame": _backgame,
     "containment": _containment,
     "prime": _prime,
+    "far_prime": _far_prime,
 }
 
 
