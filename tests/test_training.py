@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import random
 import shutil
 import signal
@@ -61,8 +62,8 @@ def test_the_command_learns_and_leaves_a_run(command):
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert rows[0]["td_error"] == "nan" and all(0.1 < float(row["td_error"]) < 0.3 for row in rows[1:])
     assert load_checkpoint(folder).brain.network.sizes == (198, 40, 4)
-    assert "tdgammon evaluate runs/classic-2" in command("train", "--games", 10)
-    assert "tdgammon evaluate ./expert" in command("train", "--games", 10, "--out", "expert")
+    assert f"tdgammon evaluate runs{os.sep}classic-2" in command("train", "--games", 10)
+    assert f"tdgammon evaluate .{os.sep}expert" in command("train", "--games", 10, "--out", "expert")
     assert "not empty" in command.error("train", "--out", folder)
     assert command.json("train", "--resume", folder, "--games", 31_000)["games"] == 31_000
     assert "already played" in command.error("train", "--resume", folder, "--games", 100)
