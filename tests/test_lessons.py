@@ -34,9 +34,10 @@ def notebook(tmp_path, monkeypatch):
         nbformat.validate(book)
         (gather,) = (cell.text for cell in script.cells if cell.tag == "figures")
         book.cells.append(nbformat.v4.new_code_cell(f"{gather}\n{REPORT}"))
-        # Sockets in files, since tests that run side by side could pick the same port.
+        # Sockets in files, since tests that run side by side could pick the same port. Windows has only ports.
         with tempfile.TemporaryDirectory() as sockets:
-            config = Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}})
+            in_files = {"transport": "ipc", "ip": f"{sockets}/kernel"}
+            config = Config({"KernelManager": {} if sys.platform == "win32" else in_files})
             NotebookClient(book, config=config, timeout=600, resources={"metadata": {"path": folder}}).execute()
 
         *outputs, figures = (output for cell in book.cells for output in cell.get("outputs", []))
