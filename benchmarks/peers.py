@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from benchmarks.rolled import OWNERS, board_of
-from tdgammon import Play, Position, Situation
+from tdgammon import Owner, Play, Position, Situation
 from tdgammon.files import cache_folder
 
 FIRST_RELEASE = "8da4f22"
@@ -25,7 +25,9 @@ class Sage:
     def __init__(self, level: str) -> None:
         from bgsage import BgBotAnalyzer
 
-        self.analyzer = BgBotAnalyzer(eval_level=level, cubeful=True, parallel_threads=1)
+        self.analyzer, self.cubeless = (
+            BgBotAnalyzer(eval_level=level, cubeful=cubeful, parallel_threads=1) for cubeful in (True, False)
+        )
 
     @staticmethod
     def _rules(situation: Situation) -> dict[str, Any]:
@@ -42,7 +44,10 @@ class Sage:
     def choose(self, position: Position, dice: tuple[int, int], situation: Situation) -> Play:
         """Its best legal play."""
         plays = {tuple(board_of(play.result.turned())): play for play in position.legal_plays(dice)}
-        moves = self.analyzer.checker_play(board_of(position), *dice, **self._rules(situation)).moves
+        if situation.owner is Owner.NOBODY:
+            moves = self.cubeless.checker_play(board_of(position), *dice, jacoby=False).moves
+        else:
+            moves = self.analyzer.checker_play(board_of(position), *dice, **self._rules(situation)).moves
         return next(
             (plays[tuple(move.board)] for move in moves if tuple(move.board) in plays), next(iter(plays.values()))
         )
