@@ -33,7 +33,7 @@ def mover_wins(agent: Agent, position: Position, random: Random) -> bool:
 
 
 if __name__ == "__main__":
-    judge, games, random = as_judge(sys.argv[1]), int(sys.argv[2]), Random(0)
+    judge, games, random = as_judge(sys.argv[1]), int(sys.argv[2]), Random(1)
     places = {
         f"Front on the {front} point": [any_prime(front, random) for _ in range(BOARDS_A_PLACE)]
         for front in (4, 8, 12, 15)
