@@ -66,4 +66,4 @@ def test_two_processes_compile_at_once_with_or_without_a_cache(tmp_path, cache):
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "cwd": tmp_path, "stdout": subprocess.PIPE}
     for count in 2, 1:
         processes = [subprocess.Popen([sys.executable, "-c", script], **options) for _ in range(count)]
-        assert [process.communicate()[0].splitlines() for process in processes] == [[b"16"]] * count
+        assert [process.communicate()[0] for process in processes] == [f"16{os.linesep}".encode()] * count
