@@ -75,6 +75,7 @@ class FirstRelease:
     def __init__(self, name: str) -> None:
         self.package = _first_release()
         self.agent = self.package.load_agent(name)
+        self.plies = self.agent.plies
 
     def _translated(self, position: Position, situation: Situation) -> tuple[Any, Any]:
         fields = {name: value for name, value in asdict(situation).items() if name not in ("beavers", "cube_limit")}

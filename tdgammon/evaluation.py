@@ -91,9 +91,11 @@ def play_game(game: Game, agents: tuple[Agent, Agent], stream: Array) -> None:
         game.apply(action or rolled(state, roll(stream, state.phase is Phase.OPENING)))
 
 
-def _luck(match: Match, player: int, judge: Search) -> float:
+def _luck(match: Match, player: int, judge: Search, agents: tuple[Agent, Agent]) -> float:
     """What the dice gave one player over the other: points, or in a match twice the chance of winning it."""
-    rolls = [each for game in match.games for each in rolls_of(game, judge)]
+    # A second ply halves the variance that is left, which pays only where the games themselves are as slow.
+    plies = 2 if all(each.plies in (2, 3) for each in agents) else 1
+    rolls = [each for game in match.games for each in rolls_of(game, judge, plies)]
     total = sum(each.worth * (1 if each.state.turn == player else -1) for each in rolls)
     return 2 * total if match.length else total
 
@@ -205,7 +207,7 @@ class Contest:
             game = match.new_game(position=self.starts[pair % len(self.starts)] if self.starts else Position.start())
             play_game(game, agents[::-1] if seat else agents, stream)
         end = game.state
-        sign, luck = 1 if end.winner == seat else -1, _luck(match, seat, judge) if judge else 0.0
+        sign, luck = 1 if end.winner == seat else -1, _luck(match, seat, judge, agents) if judge else 0.0
         if match.length:
             return sign, sign, 0, luck
         return sign * end.points, sign * max(-end.position.points, 1), end.situation.cube.bit_length() - 1, luck

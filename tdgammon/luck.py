@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgammon.engine.prices import HELD, VALUE_LANES, price_table, worth
+from tdgammon.engine.ranking import Cuts
 from tdgammon.engine.search import Boards, Search, mean_over_rolls
 from tdgammon.game.board import SLOTS
 from tdgammon.game.dice import ROLLS
@@ -29,7 +30,7 @@ class Roll(NamedTuple):
         return self.luck * worth(self.state.situation)[0]
 
 
-def rolls_of(game: Game, search: Search) -> list[Roll]:
+def rolls_of(game: Game, search: Search, plies: int = 1) -> list[Roll]:
     """One for each play of the game. Luck averages to zero, whatever the faults of the search that measures it."""
     rolls = [(state, state.dice) for state, action in game.steps if action.play and state.dice]
     if not rolls:
@@ -40,7 +41,8 @@ def rolls_of(game: Game, search: Search) -> list[Roll]:
     rows = {situation: 2 * row for row, situation in enumerate(dict.fromkeys(state.situation for state, _ in rolls))}
     sides = np.array([*(rows[state.situation] for state, _ in rolls), 1])
     batch = Boards(np.frombuffer(bytearray(boards), np.int8).reshape(-1, SLOTS), sides, price_table(list(rows)))
-    by_roll = search.by_roll(batch).reshape(len(sides), len(ROLLS), VALUE_LANES)
+    last = Cuts().last_replies if plies > 1 else None
+    by_roll = search.by_roll(batch, plies, last).reshape(len(sides), len(ROLLS), VALUE_LANES)
     means = mean_over_rolls(by_roll)
     expected = means[:, HELD].tolist()
     if game.steps[0].action.kind == "roll" and game.steps[1].action.play:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tdgammon import Position, evaluate
+from tdgammon import Position, evaluate, load_agent
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,21 @@ def test_where_the_judge_is_perfect_only_skill_is_left(rules):
     starts = [Position.from_counts({1: 6}, {1: 4})]
     result = evaluate("expert", "pubeval", 40, subtract_luck=True, starts=starts, **rules)
     assert result.points_per_game > 0.01 if rules else result.points_per_game == pytest.approx(0, abs=1e-6)
+
+
+def test_luck_is_measured_deeper_only_between_deep_agents():
+    class SaysItLooksAhead:
+        def __init__(self, plies):
+            self.plies, self.choose = plies, load_agent("expert").choose
+
+    def results(*plies):
+        return evaluate(*map(SaysItLooksAhead, plies), 6, subtract_luck=True, keep_results=True).results
+
+    shallow, mixed, deep = results(0, 0), results(0, 2), results(2, 2)
+    assert (shallow == mixed).all() and (deep["points"] == shallow["points"]).all()
+    assert (deep["luck"] != shallow["luck"]).all()
+    # The same player sits on both sides, so luck explains nearly all of a result.
+    assert abs(deep["points"] - deep["luck"]).mean() < 0.15
 
 
 def test_the_command_says_that_luck_was_subtracted(command):

@@ -26,6 +26,7 @@ class Agent(ABC):
     """A player. Use it in a `with` block, or call `close`, to free what it holds at once."""
 
     thread_safe = True
+    plies = 0
 
     def __init__(self, name: str) -> None:
         self.name = name

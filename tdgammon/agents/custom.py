@@ -76,7 +76,7 @@ class CustomAgent(Agent):
         super().__init__(name)
         if not callable(getattr(inner, "choose", None)):
             raise AgentError(f"{name} is not an agent: it has no choose(position, dice)")
-        self.inner = inner
+        self.inner, self.plies = inner, getattr(inner, "plies", 0)
         self._styles = {
             method: _situation_style(getattr(inner, method), usual)
             for method, usual in (("choose", 2), ("cube_decision", 1))
