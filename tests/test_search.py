@@ -171,6 +171,16 @@ def test_only_a_clear_cube_decision_stops_a_ply_short(expert):
     assert set(depths) == {1, 2}
 
 
+def test_without_lookahead_only_a_close_cube_decision_is_confirmed_a_ply_deeper(expert):
+    depths = []
+    for position, _ in reference.game_decisions(expert, 240, seed=6):
+        quick, confirmed = expert.cube_decision(position), expert.cube_decision(position, confirm=True)
+        gap = min(abs(quick.doubled - quick.no_double), abs(quick.double_take - 1))
+        assert quick.plies == 0 and (gap < 0.04 if confirmed.plies else confirmed == quick)
+        depths.append(confirmed.plies)
+    assert set(depths) == {0, 1}
+
+
 def test_a_batched_function_can_stand_in_for_the_network():
     network, batches = load_agent("classic").brain.network, []
 

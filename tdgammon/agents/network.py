@@ -211,7 +211,10 @@ class NetworkAgent(CompiledAgent):
     def cube_decision(
         self, position: Position, situation: Situation = MONEY_GAME, *, confirm: bool = False
     ) -> CubeAnalysis:
-        """A clear decision stops a ply short of 2 or 3, and is not rolled out, unless you `confirm` it."""
+        """A clear decision stops a ply short of 2 or 3, and is not rolled out, unless you `confirm` it.
+
+        At 0 plies, `confirm` takes a close decision to 1 ply.
+        """
         board = _checked_board(position, situation)
         values, plies, exact = value_cube(self.search, board, situation, self.plies, self.cuts, confirm)
         if self.rolls_out and situation.cube_is_live and not exact:

@@ -159,7 +159,7 @@ def judge_cube(judge: NetworkAgent, state: State, action: Action) -> Verdict:
     choice = "no double" if action.kind == "roll" else action.kind
     decision = judge.without_rollouts.cube_decision(state.position, state.situation)
     verdict = _cube_verdict(decision, state, choice)
-    if verdict.is_mistake and (judge.rolls_out or decision.plies < judge.plies):
+    if verdict.is_mistake and (judge.rolls_out or decision.plies < max(judge.plies, 1)):
         return _cube_verdict(judge.cube_decision(state.position, state.situation, confirm=True), state, choice)
     return verdict
 

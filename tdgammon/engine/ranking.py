@@ -122,7 +122,7 @@ def doubt(values: list[float]) -> float:
 
 
 def value_cube(
-    search: Search, board: bytes, situation: Situation, plies: int, cuts: Cuts, full_depth: bool
+    search: Search, board: bytes, situation: Situation, plies: int, cuts: Cuts, confirm: bool
 ) -> tuple[list[float], int, bool]:
     """The values of the side on roll, their plies, and whether they are exact."""
     prices, live = price_lists(situation), situation.cube_is_live
@@ -130,11 +130,11 @@ def value_cube(
     close = live and not settled and doubt(values) < _CLOSE_CUBE
     if close and HORIZONS[plies] < HORIZON:
         values, settled = search.glance_at(board, prices, HORIZON)
-    if settled or not (plies or close):
+    if settled or not (plies or (close and confirm)):
         return values, plies, settled
-    # Without lookahead, a close decision is worth one more roll, for which the filter's own choice will do.
+    # Without lookahead, a close decision is confirmed by one more roll, for which the filter's own choice will do.
     root, last = one_board(board, situation), cuts.last_cube_replies if plies else (1, 0.0)
-    if plies > 1 and live and not (close or full_depth) and cuts.clear_cube < np.inf:
+    if plies > 1 and live and not (close or confirm) and cuts.clear_cube < np.inf:
         values = search.look_ahead(root, plies - 1, last)[0].tolist()
         if doubt(values) > cuts.clear_cube:
             return values, plies - 1, False
