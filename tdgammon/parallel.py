@@ -77,7 +77,7 @@ def in_order[Task, Result](work: Callable[[Task], Result], tasks: Iterable[Task]
     try:
         for task in tasks:
             waiting.append(pool.submit(work, task))
-            if len(waiting) > 4 * threads:
+            if len(waiting) > 12 * threads:  # Enough that one slow task leaves no thread idle.
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

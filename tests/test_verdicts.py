@@ -75,3 +75,6 @@ def test_best_rolls_out_only_a_close_choice_or_a_play_that_is_named():
     awful = start.parse_play("6/2", (3, 1))
     rolled = [each for each in best.rank(start, (3, 1), including=awful) if each.games]
     assert [(str(each.play), each.games) for each in rolled] == [("8/5 6/5", 36), ("6/2", 36)]
+    good, second = (each.play for each in best.without_rollouts.rank(start, (4, 3))[:2])
+    assert not any(each.games for each in best.rank(start, (4, 3), including=good, tolerance=1e-6))
+    assert any(each.games for each in best.rank(start, (4, 3), including=[good, second], tolerance=1e-6))

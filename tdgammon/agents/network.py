@@ -26,7 +26,7 @@ from tdgammon.engine.ranking import (
 )
 from tdgammon.engine.scorer import Brain
 from tdgammon.engine.search import Boards, Search
-from tdgammon.errors import SettingError, check_whole
+from tdgammon.errors import SettingError, check_real, check_whole
 from tdgammon.game.moves import MAX_PLAYS
 from tdgammon.game.position import Play, Position, check_dice, check_position, trusted_play
 from tdgammon.game.situation import CUBELESS, MONEY_GAME, Situation
@@ -161,11 +161,13 @@ class NetworkAgent(CompiledAgent):
         finalists: int,
         played: Sequence[bytes],
         horizon: int,
+        tolerance: float = 0.0,
     ) -> tuple[Ranking, Array, Array]:
         """The ranking, its rows from the best down, and each row's games of rollouts."""
         root = root_of(position, situation)
         ranking = rank_plays(self.search, root, check_dice(dice), self.plies, cuts, finalists, played, horizon)
-        games = best.settle_plays(self.search, ranking, situation, played) if self.rolls_out else 0 * ranking.depths
+        rolls_out = self.rolls_out and not (played and tolerance and ranking.worst_loss(played) < tolerance)
+        games = best.settle_plays(self.search, ranking, situation, played) if rolls_out else 0 * ranking.depths
         return ranking, ranking.order(), games
 
     def choose(self, position: Position, dice: Sequence[int], situation: Situation = CUBELESS) -> Play:
@@ -188,17 +190,20 @@ class NetworkAgent(CompiledAgent):
         *,
         finalists: int = 2,
         including: Play | Sequence[Play] | None = None,
+        tolerance: float = 0.0,
     ) -> list[RankedPlay]:
         """Every legal play, best first. Those that fell behind early keep the figures of a shallower search.
 
         At least `finalists` plays get the full depth, and those in `including` are judged as deeply as the best.
+        If lookahead finds that they all lose less than `tolerance`, nothing is rolled out.
         """
         named = [] if including is None else list(including) if isinstance(including, Sequence) else [including]
         if not all(isinstance(play, Play) and play.position == position for play in named):
             raise SettingError(f"including takes plays of this position, not {including!r:.60}")
         played, finalists = [play.result.board for play in named], check_whole("finalists", finalists, 0, 2**62)
+        check_real("tolerance", tolerance, 0, 100)
         ranking, rows, games = self._rank(
-            position, dice, situation, self._every_play, min(finalists, MAX_PLAYS), played, HORIZON
+            position, dice, situation, self._every_play, min(finalists, MAX_PLAYS), played, HORIZON, tolerance
         )
         columns = (
             each[rows].tolist() for each in (ranking.hops, ranking.values, ranking.depths, games, ranking.settled)

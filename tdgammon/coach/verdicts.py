@@ -104,11 +104,10 @@ def play_candidates(ranked: Sequence[RankedPlay]) -> tuple[Candidate, ...]:
 def judge_play(judge: NetworkAgent, state: State, play: Play) -> Verdict:
     """A judge that rolls out does so only to confirm an error."""
     assert state.dice
-    for agent in dict.fromkeys([judge.without_rollouts if judge.rolls_out else judge, judge]):
-        ranked = agent.rank(state.position, state.dice, state.situation, finalists=0, including=play)
-        place = next(place for place, each in enumerate(ranked) if each.play == play)
-        if ranked[0].equity - ranked[place].equity < SMALLEST_MISTAKE:
-            break
+    ranked = judge.rank(
+        state.position, state.dice, state.situation, finalists=0, including=play, tolerance=SMALLEST_MISTAKE
+    )
+    place = next(place for place, each in enumerate(ranked) if each.play == play)
     candidates = play_candidates([*ranked[:SHOWN_PLAYS], *[ranked[place]] * (place >= SHOWN_PLAYS)])
     # Figures from different depths differ a little even where the plays do not, so like is compared with like.
     levels = [[each.equity for each in ranked if each.plies == plies] for plies in {each.plies for each in ranked}]

@@ -57,6 +57,12 @@ class Ranking(NamedTuple):
         """The rows from the most deeply judged down, and among those from the best."""
         return np.lexsort((-self.scores, -self.depths))
 
+    def worst_loss(self, played: Sequence[bytes]) -> float:
+        """The most equity that any play with one of these results gives up."""
+        equities = self.values[:, HELD].tolist()
+        named = [equities[row] for row, board in enumerate(self.results.boards) if board.tobytes() in played]
+        return float(equities[self.order()[0]] - min(named, default=-np.inf))
+
 
 def one_board(board: bytes, situation: Situation) -> Boards:
     return Boards(np.frombuffer(bytearray(board), np.int8).reshape(1, SLOTS), _FIRST_SIDE, price_lists(situation))
