@@ -23,7 +23,7 @@ from tdgammon.errors import SettingError, check_whole
 from tdgammon.game.dice import MAX_SEED, new_stream, roll
 from tdgammon.game.match import Game, Match
 from tdgammon.game.position import Position, check_position
-from tdgammon.game.situation import MAX_MATCH_LENGTH
+from tdgammon.game.situation import MAX_CUBE, MAX_MATCH_LENGTH
 from tdgammon.game.state import Phase, rolled
 from tdgammon.intervals import Mean
 from tdgammon.luck import rolls_of
@@ -38,6 +38,8 @@ _PAIRS_FOR_A_FUNCTION = 2500  # So that a user's function gets large batches.
 # Each game of a match has its own stream, so both seats meet the same dice even after games of unequal length.
 _STREAM_GAP = 3 * MAX_GAMES
 _GAMES_TO_TRUST_NO_RETAKES = 40
+# Where each side thinks itself far ahead, they redouble at every turn. One such game would outweigh thousands.
+_MONEY_CUBE_LIMIT = 64
 # A kernel cannot be interrupted, so a task has fewer pairs where the networks are large.
 _PAIRS_TIMES_WEIGHTS = 2 * 10**7
 # Results are summed in blocks of this many pairs, so that the cut into tasks cannot change the rounding.
@@ -179,7 +181,8 @@ class Contest:
         return max(pairs // (1 + self.match_length // 3), 1)
 
     def _new_match(self) -> Match:
-        return Match(("agent", "opponent"), self.match_length, self.cube, self.jacoby)
+        limit = _MONEY_CUBE_LIMIT if self.cube and not self.match_length else MAX_CUBE
+        return Match(("agent", "opponent"), self.match_length, self.cube, self.jacoby, cube_limit=limit)
 
     def _play_in_lockstep(self, pairs: range, results: Array) -> None:
         """All the games at once, with the agent as player 0 in each."""

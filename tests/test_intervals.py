@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from conftest import FIXTURES
 
-from tdgammon import evaluate
+from tdgammon import evaluate, load_agent
+from tdgammon.agents.base import CubeDecision
 from tdgammon.evaluation import Contest, play_contest, score_contest
 from tdgammon.intervals import Mean
 
@@ -65,3 +66,16 @@ def test_coverage_with_the_cube(opponent, is_tame):
         shown = [r for r in results if r.points_per_game_ci95 is not None]
         assert sum(abs(r.points_per_game - truth) > r.points_per_game_ci95 for r in shown) < 0.1 * len(results)
     assert (len(shown) > 0.7 * len(results)) == is_tame
+
+
+def test_a_money_contests_cube_stops_at_64():
+    class AlwaysDoubles:
+        choose = load_agent("pubeval").choose
+
+        def cube_decision(self, position):
+            return CubeDecision(double=True, take=True)
+
+    by_turns = evaluate(AlwaysDoubles(), AlwaysDoubles(), 4, cube=True, keep_results=True).results
+    assert (by_turns["points"] == 64 * by_turns["ending"].astype(int)).all()
+    in_lockstep = play_contest(Contest("classic", FIXTURES / "run", cube=True), range(200))
+    assert in_lockstep["takes"].max() == 6

@@ -28,10 +28,11 @@ _OWNERS = {Owner.CENTRE: CENTRE, Owner.ME: 0, Owner.THEM: 1, Owner.NOBODY: CENTR
 
 
 def new_games(count: int, rules: Situation) -> Array:
-    """Unstarted records with a situation's rules: the cube or none, the match length, the Jacoby rule."""
+    """Unstarted records with a situation's rules: the cube and its limit, the match length, the Jacoby rule."""
     games = np.zeros(1, GAME)
     games["has_cube"], games["length"], games["jacoby"] = rules.owner is not Owner.NOBODY, rules.length, rules.jacoby
     games["opening"], games["most_reward"] = START, 1 if rules.length else WORST_LOSS * MAX_CUBE
+    games["cube_limit"] = rules.cube_limit
     return games.repeat(count)
 
 
@@ -62,7 +63,8 @@ def _describe(games: Array, rows: Array, boards: Array, dice: Array, terms: Arra
         mover = 1 - game.player if doubled else game.player
         write_board(boards, index, turned(board) if doubled else board)
         dice[index, 0], dice[index, 1] = whole_roll(game)
-        into[0], into[1], into[2], into[3] = game.has_cube, game.jacoby, game.length, game.crawford
+        into[0] = game.has_cube * (1 + highest_bit(np.int64(game.cube_limit)))
+        into[1], into[2], into[3] = game.jacoby, game.length, game.crawford
         into[4], into[5] = highest_bit(np.int64(game.cube)), 0 if game.owner == CENTRE else 1 + (game.owner != mover)
         into[6], into[7] = game.scores[mover], game.scores[1 - mover]
 
@@ -70,10 +72,11 @@ def _describe(games: Array, rows: Array, boards: Array, dice: Array, terms: Arra
 @lru_cache(maxsize=4096)
 def situation_of(code: int) -> Situation:
     """A match that is over keeps its winner one point short, since no situation has a higher score."""
-    has_cube, jacoby, length, crawford, level, holder, *scores = np.int64(code).tobytes()
-    owner = (Owner.CENTRE, Owner.ME, Owner.THEM)[holder] if has_cube else Owner.NOBODY
+    levels, jacoby, length, crawford, level, holder, *scores = np.int64(code).tobytes()
+    owner = (Owner.CENTRE, Owner.ME, Owner.THEM)[holder] if levels else Owner.NOBODY
     mine, theirs = (min(score, max(length - 1, 0)) for score in scores)
-    return Situation(1 << level, owner, length, mine, theirs, bool(crawford), bool(jacoby))
+    limit = 1 << levels - 1 if levels else MAX_CUBE
+    return Situation(1 << level, owner, length, mine, theirs, bool(crawford), bool(jacoby), cube_limit=limit)
 
 
 class Turns(NamedTuple):

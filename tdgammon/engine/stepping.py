@@ -11,7 +11,6 @@ from tdgammon.game.board import BAR, SLOTS, Board, points_won, read_board, turne
 from tdgammon.game.dice import below, restart, roll
 from tdgammon.game.hops import first_hops
 from tdgammon.game.moves import moved
-from tdgammon.game.situation import MAX_CUBE
 from tdgammon.jit import helper, inline, kernel
 from tdgammon.vectors import Array, count_bits, load, lowest_bit, store
 
@@ -36,7 +35,7 @@ GAME = np.dtype(
         *[(name, np.int32) for name in ("high_sources", "low_sources")],
         *[(name, np.int8) for name in ("status", "phase", "player", "high", "low", "hops_left")],
         *[(name, np.int8) for name in ("has_cube", "jacoby", "length", "crawford")],
-        *[(name, np.int16) for name in ("cube", "owner")],
+        *[(name, np.int16) for name in ("cube", "owner", "cube_limit")],
         ("scores", np.int16, 2),
         # What the last step brought: the reward, the points of a game that it ended, and that game's kind of loss, as
         # ±1 to ±3. All are for whoever made the step. With an opponent, that is player 0.
@@ -93,7 +92,7 @@ def _roll(game: GameRecord, board: Board, phase: int) -> None:
 @inline
 def _begin_turn(game: GameRecord, board: Board) -> None:
     """Nobody is asked about a double that is forbidden, or that could gain nothing."""
-    may_double = game.has_cube and game.owner != 1 - game.player and not game.crawford and game.cube < MAX_CUBE
+    may_double = game.has_cube and game.owner != 1 - game.player and not game.crawford and game.cube < game.cube_limit
     if may_double and (not game.length or game.scores[game.player] + game.cube < game.length):
         _await(game, board, MAY_DOUBLE)
     else:
