@@ -9,6 +9,9 @@ import gzip
 import json
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import batched, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +24,7 @@ from tdgammon.text import table
 
 SETS = ("money", "match", "backgames", "pasko")
 MATCH_LENGTH = 5
+RECORDS_A_TURN = 10
 OWNERS = {"centered": Owner.CENTRE, "player": Owner.ME, "opponent": Owner.THEM}
 
 Record = dict[str, Any]
@@ -93,6 +97,17 @@ def _rows(scored: list[Scored]) -> Iterator[tuple[object, ...]]:
             yield name, sum(each.decisions for each in part), pr(part), f"{milliseconds:.3f}"
 
 
+def _score_in_turns(agents: list[Agent], records: list[Record], threads: int) -> list[list[Scored]]:
+    """On one thread the agents take turns, so that a slow spell of the machine falls on them alike."""
+    for agent, kind in product(agents, ("checker", "cube")):  # Compiling is no part of the times.
+        score(agent, next((each for each in records if each["kind"] == kind), records[0]))
+    results: list[list[Scored]] = [[] for _ in agents]
+    for batch in batched(records, RECORDS_A_TURN if threads == 1 else len(records), strict=False):
+        for agent, scored in zip(agents, results, strict=True):
+            scored += in_order(partial(score, agent), batch, threads if agent.thread_safe else 1)
+    return results
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -101,14 +116,12 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="Score only every nth record.")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
-    for name in options.agents:
-        with load_agent(name) as agent:
-            threads = thread_count(options.threads) if agent.thread_safe else 1
-            for set_name in options.sets:
-                records = read_set(options.folder, set_name)[:: options.every]
-                for kind in "checker", "cube":  # Compiling is no part of the times.
-                    score(agent, next((each for each in records if each["kind"] == kind), records[0]))
-                scored = list(in_order(lambda record, agent=agent: score(agent, record), records, threads))
+    with ExitStack() as stack:
+        agents = [stack.enter_context(load_agent(name)) for name in options.agents]
+        for set_name in options.sets:
+            records = read_set(options.folder, set_name)[:: options.every]
+            results = _score_in_turns(agents, records, thread_count(options.threads))
+            for name, scored in zip(options.agents, results, strict=True):
                 print(table((f"{name}, {set_name}", "Decisions", "PR", "ms each"), _rows(scored)), "\n", flush=True)
 
 
