@@ -21,7 +21,7 @@ from tdgammon.game.position import Position, check_position
 from tdgammon.interrupts import Stop
 from tdgammon.network.archive import restore
 from tdgammon.network.model import Network
-from tdgammon.parallel import MAX_THREADS
+from tdgammon.parallel import MAX_THREADS, spread, using_threads
 from tdgammon.training.recipes import check_version
 from tdgammon.training.settings import Settings
 from tdgammon.training.td_lambda import MOST_TURNS, Rule, learn_from_game, train_games
@@ -156,11 +156,15 @@ class ClassicTrainer:
         rate = settings.alpha * (1 - progress * recipe.anneal) * min(count, 4)
         rule = Rule(settings.lambda_, rate, rate * recipe.output_rate)
         edges = [first + (last - first) * k // count for k in range(count + 1)]
-        jobs = [
-            pool.submit(self.learners[k].learn, settings.seed, (edges[k], edges[k + 1]), rule, stop)
-            for k in range(count)
-        ]
-        changes, errors = zip(*(job.result() for job in jobs), strict=True)
+        learned: dict[int, tuple[Array, Array]] = {}
+
+        def learn(k: int) -> None:
+            learned[k] = self.learners[k].learn(settings.seed, (edges[k], edges[k + 1]), rule, stop)
+
+        # Rounds are short, so this thread takes part. Waiting on `pool` would add the time that threads take to wake.
+        with using_threads(settings.threads):
+            spread(learn, range(count))
+        changes, errors = zip(*(learned[k] for k in range(count)), strict=True)
         change = sum(changes) / count
         self.velocity[:] = recipe.momentum * self.velocity + change
         self.brain.network.layers.weights[:] += change + recipe.momentum * self.velocity
