@@ -101,6 +101,9 @@ def _result_equity(scorer: Scorer, result: Board, stakes: Vector) -> float:
 def _best_shortlisted(scorer: Scorer, passed: int, stakes: Vector, filtered: bool) -> int:
     """Go down the filter's list. The plays valued so far show how wrong it is here, and so when to stop."""
     rows, best, top = scorer.shortlist, 0, -np.inf
+    # One value says nothing of how the errors vary, so a lead that would end the loop after it needs none.
+    if passed == 1 or (filtered and scorer.scores[rows[0]] - scorer.scores[rows[1]] > _MOST_ERRORS * _USUAL_ERROR):
+        return rows[0]
     errors, squares = 0.0, _USUAL_ERROR**2
     forget(scorer)
     for seen in range(passed):
@@ -134,8 +137,6 @@ def _best(scorer: Scorer, deep: Layers | None, board: Board, dice: tuple[int, in
         return _best_quickly(scorer, board, dice, stakes)
     focus(scorer, board)
     passed = shortlist_plays(scorer, board, dice, stakes, cut)[0]
-    if passed == 1:
-        return scorer.shortlist[0]
     return _best_shortlisted(scorer, passed, stakes, _is_filtered(scorer, board, cut))
 
 
